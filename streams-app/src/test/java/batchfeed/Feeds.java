@@ -6,6 +6,7 @@ import batchfeed.batching.Window;
 import batchfeed.config.FeedConfig;
 import batchfeed.record.Batch;
 import batchfeed.record.Dtype;
+import batchfeed.record.JsonTree;
 import batchfeed.record.Rejected;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceAvro;
@@ -13,8 +14,10 @@ import batchfeed.record.SentenceJson;
 import batchfeed.record.Tensor;
 import batchfeed.task.Layout;
 import batchfeed.task.Task;
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.CharBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -62,7 +65,11 @@ public final class Feeds implements Sink {
     }
 
     public static Sentence sentence(String json) {
-        return SentenceJson.read(SentenceJson.parse(json.replace('\'', '"')), Map.of());
+        return sentence(JsonTree.parse(CharBuffer.wrap(json.replace('\'', '"').toCharArray())));
+    }
+
+    public static Sentence sentence(JsonNode object) {
+        return new SentenceJson(field -> field, field -> true).read(object);
     }
 
     public static Sentence text(String text) {

@@ -9,9 +9,6 @@ import batchfeed.record.Sentence;
 import batchfeed.record.SentenceAvro;
 import batchfeed.record.SentenceJson;
 import batchfeed.registry.WireFormat;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Map;
 
 /** Writes a sentence in the form that the running feed reads. */
 interface SentenceWriter {
@@ -19,7 +16,9 @@ interface SentenceWriter {
 
     static SentenceWriter of(Cluster cluster, FeedDescription feed) {
         return switch (feed.input()) {
-            case "json" -> sentence -> json(sentence, feed.fields());
+            case "json" ->
+                sentence ->
+                        SentenceJson.write(sentence, feed.fields()).toString().getBytes(UTF_8);
             case "text" -> SentenceWriter::text;
             default -> {
                 // Always the feed's own subject: that of a topic which others made keeps its schema.
@@ -27,18 +26,6 @@ interface SentenceWriter {
                 yield sentence -> WireFormat.frame(id, SentenceAvro.encode(sentence));
             }
         };
-    }
-
-    private static byte[] json(Sentence sentence, Map<String, String> names) {
-        ObjectNode plain = SentenceJson.write(sentence);
-        ObjectNode renamed = plain.objectNode();
-        for (Map.Entry<String, JsonNode> field : plain.properties()) {
-            String name = names.get(field.getKey());
-            if (name != null || !names.containsValue(field.getKey())) {
-                renamed.set(requireNonNullElse(name, field.getKey()), field.getValue());
-            }
-        }
-        return renamed.toString().getBytes(UTF_8);
     }
 
     private static byte[] text(Sentence sentence) {

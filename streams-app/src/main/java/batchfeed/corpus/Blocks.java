@@ -2,25 +2,26 @@ package batchfeed.corpus;
 
 import batchfeed.error.Wording;
 import batchfeed.record.Limits;
+import java.nio.CharBuffer;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /** The lines of a file that has a word a line and a break after each sentence. A bad line spoils its whole sentence. */
 final class Blocks {
     private final LineReader lines;
-    private final Predicate<String> isBreak;
+    private final Predicate<CharBuffer> isBreak;
     private boolean spoiled;
 
-    Blocks(LineReader lines, Predicate<String> isBreak) {
+    Blocks(LineReader lines, Predicate<CharBuffer> isBreak) {
         this.lines = lines;
         this.isBreak = isBreak;
     }
 
     /** Hands over the lines of the next block, and tells whether there was one. */
-    boolean next(Consumer<String> eachLine) {
+    boolean next(Consumer<CharBuffer> eachLine) {
         long length = 0;
         try {
-            for (String line = lines.next(); line != null; line = lines.next()) {
+            for (CharBuffer line = lines.nextInPlace(); line != null; line = lines.nextInPlace()) {
                 if (isBreak.test(line)) {
                     spoiled = false;
                     if (length > 0) {

@@ -3,11 +3,11 @@ package batchfeed.corpus;
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
 import batchfeed.record.Sentence;
-import java.util.ArrayList;
+import batchfeed.record.Utf8List;
+import java.nio.CharBuffer;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +17,7 @@ final class ConllReader implements SentenceReader {
 
     private final LineReader lines;
     private final Blocks blocks;
+    private final Cells cells = new Cells();
     private final int tagColumn;
     private final boolean wantsText;
     private final Consumer<String> notices;
@@ -27,7 +28,7 @@ final class ConllReader implements SentenceReader {
     ConllReader(LineReader lines, ReadSettings settings, Consumer<String> notices) {
         this.lines = lines;
         this.notices = notices;
-        this.blocks = new Blocks(lines, line -> TextFile.isBlank(line) || line.startsWith("-DOCSTART-"));
+        this.blocks = new Blocks(lines, ConllReader::isBreak);
         this.wantsText = settings.needed().contains("text");
         String column = settings.tagColumn();
         this.tagColumn = column == null ? LAST_COLUMN : NumberUtils.toInt(column);
@@ -38,11 +39,12 @@ final class ConllReader implements SentenceReader {
 
     @Override
     public @Nullable Sentence next() {
-        List<String> words = new ArrayList<>();
-        List<String> tags = new ArrayList<>();
-        if (!blocks.next(line -> addWord(line, words, tags))) {
+        Utf8List.Builder firstColumn = new Utf8List.Builder();
+        Utf8List.Builder tags = new Utf8List.Builder();
+        if (!blocks.next(line -> addWord(line, firstColumn, tags))) {
             return null;
         }
+        List<String> words = firstColumn.build();
         if (isFirst
                 && width > 2
                 && words.size() > 1
@@ -55,7 +57,7 @@ final class ConllReader implements SentenceReader {
                 ? Sentence.builder().text(String.join(" ", words)).build()
                 : Sentence.builder()
                         .words(words)
-                        .tags(tags.isEmpty() ? null : tags)
+                        .tags(tags.size() == 0 ? null : tags.build())
                         .build();
     }
 
@@ -66,39 +68,50 @@ final class ConllReader implements SentenceReader {
                 : "a column file holds only words and tags, so use another file, or name its format with --format";
     }
 
-    private void addWord(String line, List<String> words, List<String> tags) {
+    private static boolean isBreak(CharBuffer line) {
+        return TextFile.isBlank(line)
+                || (line.charAt(0) == '-' && line.toString().startsWith("-DOCSTART-"));
+    }
+
+    private void addWord(CharBuffer line, Utf8List.Builder words, Utf8List.Builder tags) {
+        cells.of(line);
+        cells.stripEnd(0);
         // Where tabs separate the columns, a word may hold spaces.
-        String row = StringUtils.stripEnd(line, " \t\r");
-        boolean tabbed = row.indexOf('\t') >= 0;
+        boolean tabbed = cells.contains(0, '\t');
         // Runs of tabs may only align the columns, but where those are counted an empty one counts.
-        String[] cells = tabbed && tagColumn != LAST_COLUMN
-                ? StringUtils.splitPreserveAllTokens(row, '\t')
-                : StringUtils.split(row, tabbed ? '\t' : ' ');
+        cells.split(tabbed ? '\t' : ' ', tabbed && tagColumn != LAST_COLUMN);
         if (width == 0) {
-            adoptWidth(cells);
+            adoptWidth();
         }
-        if (cells.length != width) {
-            throw lines.bad("the line has " + Wording.count(cells.length, "column") + ", but line " + lineOfWidth
+        if (cells.count() != width) {
+            throw lines.bad("the line has " + Wording.count(cells.count(), "column") + ", but line " + lineOfWidth
                     + " has " + width + "; each line must be a word with its tags, or empty");
         }
-        if (cells[0].isEmpty() || (tagColumn != LAST_COLUMN && cells[tagColumn - 1].isEmpty())) {
+        int tag = (tagColumn == LAST_COLUMN ? width : tagColumn) - 1;
+        if (cells.length(0) == 0 || cells.length(tag) == 0) {
             throw lines.bad("the word or its tag is empty; fill it in, or put one tab between columns");
         }
-        words.add(TextFile.isBlank(cells[0]) ? cells[0] : TextFile.strip(cells[0]));
+        if (!cells.isBlank(0)) {
+            cells.strip(0);
+        }
+        cells.addTo(words, 0);
         if (width > 1) {
-            tags.add(TextFile.strip(cells[(tagColumn == LAST_COLUMN ? width : tagColumn) - 1]));
+            cells.strip(tag);
+            cells.addTo(tags, tag);
         }
     }
 
-    private void adoptWidth(String[] cells) {
-        width = cells.length;
+    private void adoptWidth() {
+        width = cells.count();
         lineOfWidth = lines.number();
         String place = lines.name() + ":" + lineOfWidth + ": ";
         if (tagColumn > width) {
             throw new UsageError(
                     place + "--tag-column is " + tagColumn + ", but the line has " + Wording.count(width, "column"));
         }
-        if (width == ConlluReader.COLUMNS.size() && cells[0].equals("1") && cells[6].matches("\\d+|_")) {
+        if (width == ConlluReader.COLUMNS.size()
+                && cells.string(0).equals("1")
+                && cells.string(6).matches("\\d+|_")) {
             throw new UsageError(place + "the first of ten columns numbers the words; add --format conllu");
         }
     }

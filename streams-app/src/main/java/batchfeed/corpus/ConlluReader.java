@@ -1,10 +1,13 @@
 package batchfeed.corpus;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNullElseGet;
 
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
 import batchfeed.record.Sentence;
+import batchfeed.record.Utf8List;
+import java.nio.CharBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -12,7 +15,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +34,7 @@ final class ConlluReader implements SentenceReader {
 
     private final LineReader lines;
     private final Blocks blocks;
+    private final Cells cells = new Cells();
     private final int tagColumn;
     private final boolean wantsText;
 
@@ -50,7 +53,7 @@ final class ConlluReader implements SentenceReader {
     @Override
     public @Nullable Sentence next() {
         Draft draft = new Draft();
-        while (draft.words.isEmpty()) {
+        while (draft.words.size() == 0) {
             if (!blocks.next(draft::add)) {
                 return null;
             }
@@ -70,41 +73,45 @@ final class ConlluReader implements SentenceReader {
 
     private final class Draft {
         private final Map<String, String> comments = new HashMap<>();
-        private final List<String> words = new ArrayList<>();
-        private final List<String> tags = new ArrayList<>();
+        private final Utf8List.Builder words = new Utf8List.Builder();
+        private final Utf8List.Builder tags = new Utf8List.Builder();
         private final List<Integer> heads = new ArrayList<>();
-        private final List<String> relations = new ArrayList<>();
+        private final Utf8List.Builder relations = new Utf8List.Builder();
 
-        void add(String line) {
-            if (line.startsWith("#")) {
-                Matcher comment = COMMENT.matcher(line);
+        void add(CharBuffer line) {
+            if (line.charAt(0) == '#') {
+                Matcher comment = COMMENT.matcher(line.toString());
                 if (comment.matches()) {
                     comments.put(comment.group(1), TextFile.strip(comment.group(2)));
                 }
                 return;
             }
-            String[] cells = StringUtils.splitPreserveAllTokens(TextFile.strip(line), '\t');
-            if (cells.length != COLUMNS.size()) {
-                throw lines.bad("CoNLL-U has 10 columns between tabs, and this line has " + cells.length
+            cells.of(line);
+            cells.strip(0);
+            cells.split('\t', true);
+            if (cells.count() != COLUMNS.size()) {
+                throw lines.bad("CoNLL-U has 10 columns between tabs, and this line has " + cells.count()
                         + "; for a word and its tag on each line, add --format conll");
             }
-            if (cells[0].equals(Integer.toString(words.size() + 1))) {
-                addWord(cells);
-            } else if (!RANGE_OR_EMPTY_NODE.matcher(cells[0]).matches()) {
-                throw lines.bad("expected word " + (words.size() + 1) + " and found " + Wording.quote(cells[0])
+            String number = cells.string(0);
+            if (number.equals(Integer.toString(words.size() + 1))) {
+                addWord();
+            } else if (!RANGE_OR_EMPTY_NODE.matcher(number).matches()) {
+                throw lines.bad("expected word " + (words.size() + 1) + " and found " + Wording.quote(number)
                         + "; an empty line belongs after each sentence, and nowhere else");
             }
         }
 
-        private void addWord(String[] cells) {
-            words.add(cells[FORM]);
-            tags.add(cells[tagColumn]);
-            relations.add(cells[DEPREL]);
-            if (!cells[HEAD].equals(UNSPECIFIED)) {
+        private void addWord() {
+            cells.addTo(words, FORM);
+            cells.addTo(tags, tagColumn);
+            cells.addTo(relations, DEPREL);
+            String head = cells.string(HEAD);
+            if (!head.equals(UNSPECIFIED)) {
                 try {
-                    heads.add(Integer.valueOf(cells[HEAD]));
+                    heads.add(Integer.valueOf(head));
                 } catch (NumberFormatException e) {
-                    throw lines.bad("the head " + Wording.quote(cells[HEAD]) + " is neither a word's number nor _");
+                    throw lines.bad("the head " + Wording.quote(head) + " is neither a word's number nor _");
                 }
             }
         }
@@ -112,20 +119,20 @@ final class ConlluReader implements SentenceReader {
         Sentence toSentence() {
             Sentence.Builder sentence = Sentence.builder().id(comments.get("sent_id"));
             if (wantsText) {
-                return sentence.text(comments.getOrDefault("text", String.join(" ", words)))
+                return sentence.text(requireNonNullElseGet(comments.get("text"), () -> String.join(" ", words.build())))
                         .build();
             }
             // In the other columns _ is a value: no features, or an underscore's lemma.
-            boolean untagged = (tagColumn == UPOS || tagColumn == XPOS) && allUnspecified(tags);
-            return sentence.words(words)
-                    .tags(untagged ? null : tags)
+            boolean untagged = (tagColumn == UPOS || tagColumn == XPOS) && allUnspecified(tags.build());
+            return sentence.words(words.build())
+                    .tags(untagged ? null : tags.build())
                     .heads(heads.isEmpty() ? null : heads)
-                    .relations(allUnspecified(relations) ? null : relations)
+                    .relations(allUnspecified(relations.build()) ? null : relations.build())
                     .build();
         }
     }
 
-    private static boolean allUnspecified(List<String> cells) {
-        return cells.stream().allMatch(UNSPECIFIED::equals);
+    private static boolean allUnspecified(List<String> column) {
+        return column.stream().allMatch(UNSPECIFIED::equals);
     }
 }

@@ -1,9 +1,11 @@
 package batchfeed.corpus;
 
 import batchfeed.record.BadSentence;
+import batchfeed.record.JsonTree;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceJson;
 import com.fasterxml.jackson.databind.JsonNode;
+import java.nio.CharBuffer;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -16,36 +18,37 @@ final class JsonlReader implements SentenceReader {
 
     private final LineReader lines;
     private final ReadSettings settings;
-    private final FieldNames names;
+    private final SentenceJson fields;
     private final Set<String> keysSeen = new LinkedHashSet<>();
 
     JsonlReader(LineReader lines, ReadSettings settings) {
         this.lines = lines;
         this.settings = settings;
-        this.names = new FieldNames(settings);
+        this.fields = new SentenceJson(settings::nameOf, settings::minds);
     }
 
     @Override
     public @Nullable Sentence next() {
-        String line = lines.nextNotBlank();
+        CharBuffer line = lines.nextNotBlankInPlace();
         if (line == null) {
             return null;
         }
         try {
-            JsonNode record = SentenceJson.parse(line);
+            JsonNode record = JsonTree.parse(line);
             if (lines.number() <= KEYS_REMEMBERED || keysSeen.isEmpty()) {
                 remember("", record);
             }
-            return names.read(record);
+            return fields.read(record);
         } catch (BadSentence e) {
-            boolean wholeDocument = line.startsWith("[") || line.strip().equals("{");
+            boolean wholeDocument =
+                    line.charAt(0) == '[' || line.toString().strip().equals("{");
             throw lines.bad(e.getMessage() + (wholeDocument ? "; JSON Lines has one whole object on each line" : ""));
         }
     }
 
     @Override
     public String adviceOn(List<String> missing) {
-        return FieldNames.advice(missing, keysSeen, settings);
+        return FieldAdvice.on(missing, keysSeen, settings);
     }
 
     private void remember(String prefix, JsonNode object) {

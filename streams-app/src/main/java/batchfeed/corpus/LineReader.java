@@ -10,11 +10,12 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
+import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.io.input.CloseShieldInputStream;
 import org.apache.commons.lang3.StringUtils;
@@ -32,6 +33,7 @@ final class LineReader implements AutoCloseable {
     private final InputStream input;
     private final CharsetDecoder decoder = UTF_8.newDecoder();
     private byte[] buffer = new byte[BUFFER_BYTES];
+    private CharBuffer decoded = CharBuffer.allocate(0);
     private int start;
     private int end;
     private long number;
@@ -70,6 +72,12 @@ final class LineReader implements AutoCloseable {
      */
     @Nullable
     String next() {
+        return Objects.toString(nextInPlace(), null);
+    }
+
+    /** The same in a buffer, which the next line overwrites. */
+    @Nullable
+    CharBuffer nextInPlace() {
         int searched = 0;
         while (true) {
             int stop = start + searched;
@@ -99,9 +107,14 @@ final class LineReader implements AutoCloseable {
 
     @Nullable
     String nextNotBlank() {
-        String line = next();
+        return Objects.toString(nextNotBlankInPlace(), null);
+    }
+
+    @Nullable
+    CharBuffer nextNotBlankInPlace() {
+        CharBuffer line = nextInPlace();
         while (line != null && TextFile.isBlank(line)) {
-            line = next();
+            line = nextInPlace();
         }
         return line;
     }
@@ -115,20 +128,24 @@ final class LineReader implements AutoCloseable {
         }
     }
 
-    private String take(int stop, int nextStart) {
+    private CharBuffer take(int stop, int nextStart) {
         int from = start;
         int length = (stop > from && buffer[stop - 1] == '\r' ? stop - 1 : stop) - from;
         start = nextStart;
         if (number++ == 0) {
             refuseBinary(Arrays.copyOfRange(buffer, from, from + length));
         }
-        try {
-            String line = decoder.decode(ByteBuffer.wrap(buffer, from, length)).toString();
-            // On any line, because files that were joined with cat keep their byte order marks.
-            return line.startsWith("\uFEFF") ? line.substring(1) : line;
-        } catch (CharacterCodingException e) {
+        if (decoded.capacity() < length) {
+            decoded = CharBuffer.allocate(buffer.length);
+        }
+        if (decoder.reset()
+                .decode(ByteBuffer.wrap(buffer, from, length), decoded.clear(), true)
+                .isError()) {
             throw bad("not UTF-8; save the file as UTF-8" + (number == 1 ? ", or unpack it if it is compressed" : ""));
         }
+        decoded.flip();
+        // On any line, because files that were joined with cat keep their byte order marks.
+        return decoded.hasRemaining() && decoded.get(0) == '\uFEFF' ? decoded.position(1) : decoded;
     }
 
     /** Most lines of such a file are valid UTF-8, and none means what it should; so it cannot be skipped past. */
@@ -142,8 +159,8 @@ final class LineReader implements AutoCloseable {
         }
     }
 
-    private String takeUnterminated() {
-        String line = take(end, end);
+    private CharBuffer takeUnterminated() {
+        CharBuffer line = take(end, end);
         if (number == 1 && StringUtils.countMatches(line, '\r') + (buffer[end - 1] == '\r' ? 1 : 0) > 1) {
             throw new Failure(name + ": its lines end with CR alone; save it with LF or CR LF line ends");
         }

@@ -6,6 +6,7 @@ import batchfeed.record.BadSentence;
 import batchfeed.record.Limits;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceAvro;
+import batchfeed.record.Utf8List;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -175,6 +176,9 @@ final class OpenFile implements Sentences {
         }
         if (value instanceof Sentence.Segment segment) {
             return segment.text().length() + 1L;
+        }
+        if (value instanceof Utf8List items) {
+            return items.span() + items.size() + 1L;
         }
         if (value instanceof Sentence sentence) {
             return roughLength(sentence.values());

@@ -8,6 +8,7 @@ import batchfeed.error.Wording;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
+import batchfeed.record.SentenceJson;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
@@ -43,7 +44,7 @@ final class TableReader implements SentenceReader {
     private final LineReader lines;
     private final Format format;
     private final ReadSettings settings;
-    private final FieldNames names;
+    private final SentenceJson fields;
     private final TableHeader header;
     private final List<Column> columns = new ArrayList<>();
     private final int namedWidth;
@@ -55,7 +56,7 @@ final class TableReader implements SentenceReader {
         this.format = format;
         this.settings = settings;
         this.notices = notices;
-        this.names = new FieldNames(settings);
+        this.fields = new SentenceJson(settings::nameOf, settings::minds);
         this.header = requireNonNullElse(
                 TableHeader.find(lines, format, settings, notices),
                 new TableHeader(0, new Dialect(',', true, false), List.of()));
@@ -74,9 +75,9 @@ final class TableReader implements SentenceReader {
                 .filter(field -> !present.contains(field))
                 .forEach(missing::add);
         if (!missing.isEmpty() || header.line() != lines.number()) {
-            List<String> fields = missing.isEmpty() ? settings.bodyFields().subList(0, 1) : List.copyOf(missing);
+            List<String> lacking = missing.isEmpty() ? settings.bodyFields().subList(0, 1) : List.copyOf(missing);
             throw new UsageError(lines.name() + ":" + header.line() + ": the header has no column for "
-                    + String.join(" or ", fields) + "; " + adviceOn(fields));
+                    + String.join(" or ", lacking) + "; " + adviceOn(lacking));
         }
     }
 
@@ -111,7 +112,7 @@ final class TableReader implements SentenceReader {
     @Override
     public String adviceOn(List<String> missing) {
         boolean maybeWordPerLine = format == Format.TSV && columns.isEmpty();
-        return FieldNames.advice(missing, header.names().subList(0, namedWidth), settings)
+        return FieldAdvice.on(missing, header.names().subList(0, namedWidth), settings)
                 + (maybeWordPerLine ? "; for a word a line with no header, add --format conll --tag-column N" : "");
     }
 
@@ -169,7 +170,7 @@ final class TableReader implements SentenceReader {
                 default -> record.set(column.name(), listOf(column, TextFile.strip(cell)));
             }
         }
-        return names.read(record);
+        return fields.read(record);
     }
 
     /** A list as JSON or Python writes it, or else items between spaces. */

@@ -39,15 +39,18 @@ public final class TextFile {
     }
 
     /** Other white space is not blank: U+3000, for one, is a word in some corpora. */
-    static boolean isBlank(String line) {
+    static boolean isBlank(CharSequence line) {
         // StringUtils.containsOnly would take an eighth of post's time.
         for (int i = 0; i < line.length(); i++) {
-            char character = line.charAt(i);
-            if (character != ' ' && character != '\t' && character != '\r') {
+            if (!isBlank(line.charAt(i))) {
                 return false;
             }
         }
         return true;
+    }
+
+    static boolean isBlank(char character) {
+        return character == ' ' || character == '\t' || character == '\r';
     }
 
     static String strip(String cell) {

@@ -27,6 +27,14 @@ public final class AvroInput {
     }
 
     public long number() {
+        if (position < bytes.length && bytes[position] >= 0) {
+            long small = bytes[position++];
+            return (small >>> 1) ^ -(small & 1);
+        }
+        return longNumber();
+    }
+
+    private long longNumber() {
         long zigzag = 0;
         for (int shift = 0; shift < Long.SIZE; shift += 7) {
             byte next = bytes[take(1)];
@@ -61,7 +69,42 @@ public final class AvroInput {
 
     public String string() {
         int start = take(number());
-        int length = position - start;
+        return string(start, position - start);
+    }
+
+    /** Reads an array of strings, and leaves them where they are. */
+    Utf8List strings(int mostItems) {
+        int first = position;
+        int[] bounds = {};
+        int filled = 0;
+        for (int count = block(0, mostItems); count != 0; count = block(filled / 2, mostItems)) {
+            if (filled + 2 * count > bounds.length) {
+                bounds = Arrays.copyOf(bounds, Math.max(filled + 2 * count, 2 * bounds.length));
+            }
+            for (int i = 0; i < count; i++) {
+                bounds[filled++] = take(number());
+                bounds[filled++] = position;
+            }
+        }
+        if (!isAscii(first, position)) {
+            for (int i = 0; i < filled; i += 2) {
+                if (!isAscii(bounds[i], bounds[i + 1])) {
+                    string(bounds[i], bounds[i + 1] - bounds[i]); // Only to refuse it if it is not UTF-8.
+                }
+            }
+        }
+        return new Utf8List(bytes, bounds, filled / 2);
+    }
+
+    private boolean isAscii(int from, int to) {
+        int signs = 0;
+        for (int i = from; i < to; i++) {
+            signs |= bytes[i];
+        }
+        return signs >= 0;
+    }
+
+    private String string(int start, int length) {
         String text = new String(bytes, start, length, UTF_8);
         // The fast constructor turns bad bytes into U+FFFD, so only text that holds one needs the strict decoder.
         if (text.indexOf('\uFFFD') >= 0) {
@@ -92,23 +135,29 @@ public final class AvroInput {
     /** Reads the blocks of an array or a map. */
     public <T extends @Nullable Object> List<T> array(int mostItems, Supplier<T> reader) {
         List<T> items = new ArrayList<>(0);
-        for (long count = number(); count != 0; count = number()) {
-            if (count < 0) {
-                count = -count;
-                number(); // the block's size in bytes
-            }
-            if (count < 0 || count > bytes.length - position) {
-                throw malformed("a list claims more items than the record has bytes");
-            }
-            if (items.size() + count > mostItems) {
-                throw new BadSentence(Reason.TOO_LARGE, "a list has over " + Wording.count(mostItems, "item"));
-            }
-            items = items.isEmpty() ? new ArrayList<>((int) count) : items;
-            for (long i = 0; i < count; i++) {
+        for (int count = block(0, mostItems); count != 0; count = block(items.size(), mostItems)) {
+            items = items.isEmpty() ? new ArrayList<>(count) : items;
+            for (int i = 0; i < count; i++) {
                 items.add(reader.get());
             }
         }
         return items;
+    }
+
+    /** Reads the head of a block, and gives its count of items: 0 at the array's end. */
+    private int block(int itemsSoFar, int mostItems) {
+        long count = number();
+        if (count < 0) {
+            count = -count;
+            number(); // the block's size in bytes
+        }
+        if (count < 0 || count > bytes.length - position) {
+            throw malformed("a list claims more items than the record has bytes");
+        }
+        if (itemsSoFar + count > mostItems) {
+            throw new BadSentence(Reason.TOO_LARGE, "a list has over " + Wording.count(mostItems, "item"));
+        }
+        return (int) count;
     }
 
     public boolean atEnd() {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.List;
 import java.util.function.Consumer;
 import org.apache.avro.io.BinaryData;
 import org.jspecify.annotations.Nullable;
@@ -63,6 +64,21 @@ public final class AvroOutput {
         if (!items.isEmpty()) {
             number(items.size());
             items.forEach(writer);
+        }
+        return number(0);
+    }
+
+    AvroOutput strings(List<String> items) {
+        if (!(items instanceof Utf8List encoded) || items.isEmpty()) {
+            return array(items, this::string);
+        }
+        number(items.size());
+        reserve(encoded.span() + LONGEST_NUMBER * items.size());
+        for (int item = 0; item < items.size(); item++) {
+            int length = encoded.end(item) - encoded.start(item);
+            size += BinaryData.encodeInt(length, buffer, size);
+            System.arraycopy(encoded.bytes(), encoded.start(item), buffer, size, length);
+            size += length;
         }
         return number(0);
     }

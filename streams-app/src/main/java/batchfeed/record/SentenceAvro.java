@@ -14,14 +14,17 @@ public final class SentenceAvro {
         AvroOutput out = new AvroOutput(256);
         out.optionalString(sentence.id()).optionalString(sentence.source());
         out.optionalString(sentence.text()).optionalString(sentence.textPair());
-        writeList(out, sentence.words(), out::string);
+        writeList(out, sentence.words(), out::strings);
         out.optionalString(sentence.label());
-        writeList(out, sentence.tags(), out::string);
-        writeList(out, sentence.heads(), head -> out.number(head));
-        writeList(out, sentence.relations(), out::string);
+        writeList(out, sentence.tags(), out::strings);
+        writeList(out, sentence.heads(), heads -> out.array(heads, head -> out.number(head)));
+        writeList(out, sentence.relations(), out::strings);
         out.optionalString(sentence.target()).optionalString(sentence.alignment());
         writeList(
-                out, sentence.segments(), segment -> out.string(segment.text()).bool(segment.train()));
+                out,
+                sentence.segments(),
+                segments -> out.array(
+                        segments, segment -> out.string(segment.text()).bool(segment.train())));
         checkSize(out.size());
         return out.toBytes();
     }
@@ -63,10 +66,10 @@ public final class SentenceAvro {
     }
 
     private static @Nullable List<String> readStrings(AvroInput in) {
-        return in.present() ? in.array(Limits.SENTENCE_WORDS, in::string) : null;
+        return in.present() ? in.strings(Limits.SENTENCE_WORDS) : null;
     }
 
-    private static <T> void writeList(AvroOutput out, @Nullable List<T> items, Consumer<T> writer) {
+    private static <T> void writeList(AvroOutput out, @Nullable List<T> items, Consumer<List<T>> writer) {
         if (items == null) {
             out.number(0);
         } else if (items.size() > Limits.SENTENCE_WORDS) {
@@ -75,7 +78,8 @@ public final class SentenceAvro {
                     "the sentence has " + Wording.count(items.size(), "word") + ", and the limit is "
                             + Wording.number(Limits.SENTENCE_WORDS) + "; post it in parts");
         } else {
-            out.number(1).array(items, writer);
+            out.number(1);
+            writer.accept(items);
         }
     }
 }

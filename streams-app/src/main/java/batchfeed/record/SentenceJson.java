@@ -1,138 +1,123 @@
 package batchfeed.record;
 
 import batchfeed.error.Wording;
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.StreamReadConstraints;
-import com.fasterxml.jackson.core.StreamReadFeature;
-import com.fasterxml.jackson.core.exc.StreamConstraintsException;
-import com.fasterxml.jackson.core.json.JsonReadFeature;
-import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.core.JsonPointer;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
-import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A sentence's JSON form: the schema's names, with absent fields left out. */
+/** A sentence's JSON form: an object with a key for each field that is present. Safe on many threads. */
 public final class SentenceJson {
-    private static final ObjectMapper JSON = JsonMapper.builder(JsonFactory.builder()
-                    .streamReadConstraints(StreamReadConstraints.builder()
-                            .maxNestingDepth(Limits.NESTING)
-                            .build())
-                    .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-                    // Python writes NaN for a missing value of pandas.
-                    .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
-                    .build())
-            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS, DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
-            .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
-            .build();
+    private static final ObjectMapper JSON = new ObjectMapper();
 
-    private SentenceJson() {}
+    /** @param nested where a name with dots leads, if the object has no such key */
+    private record Field(String name, @Nullable JsonPointer nested, boolean matters) {}
 
-    /** @throws BadSentence if the text is not one JSON object */
-    public static JsonNode parse(String json) {
-        try {
-            JsonNode object = JSON.readTree(json);
-            if (!object.isObject()) {
-                throw undecodable("expected a JSON object such as {\"text\": \"...\"}");
+    private final Map<String, Field> fields = new HashMap<>();
+
+    /**
+     * @param nameOf the objects' own name for a field, or null to leave it out; dots lead into nested objects
+     * @param matters whether a value of the wrong type spoils the sentence, rather than being left out
+     */
+    public SentenceJson(Function<String, @Nullable String> nameOf, Predicate<String> matters) {
+        for (String field : Sentence.FIELDS) {
+            String name = nameOf.apply(field);
+            if (name != null) {
+                JsonPointer nested = name.contains(".") ? JsonPointer.compile("/" + name.replace('.', '/')) : null;
+                fields.put(field, new Field(name, nested, matters.test(field)));
             }
-            return object;
-        } catch (StreamConstraintsException e) {
-            throw new BadSentence(
-                    Reason.TOO_LARGE,
-                    "the JSON nests deeper than " + Limits.NESTING + " levels, or holds an endless name or number");
-        } catch (JsonProcessingException e) {
-            String cause = e.getOriginalMessage()
-                    .replaceFirst("(?s)[:(] ?(start marker|bound as|enable |not recognized|for \\w+ start).*", "");
-            throw undecodable("not valid JSON: " + Wording.printable(Wording.shorten(cause.strip(), 160)));
         }
     }
 
-    /**
-     * Takes a sentence's fields from an object and ignores its other keys.
-     *
-     * @param names the object's own name for a field, where it differs; dots lead into nested objects. A name that
-     *     is given to one field no longer feeds its namesake.
-     * @throws BadSentence if a field has the wrong type
-     */
-    public static Sentence read(JsonNode object, Map<String, String> names) {
-        return read(object, names, field -> true);
+    /** A field's name in a topic, given the config's names. A name that is given to one no longer feeds its namesake. */
+    public static @Nullable String nameIn(Map<String, String> names, String field) {
+        return names.getOrDefault(field, names.containsValue(field) ? null : field);
     }
 
-    /** The same, but a field of the wrong type is left out unless it {@code matters}. */
-    public static Sentence read(JsonNode object, Map<String, String> names, Predicate<String> matters) {
-        Fields fields = new Fields(object, names, matters);
-        return new Sentence(
-                fields.string("id"),
-                fields.string("source"),
-                fields.string("text"),
-                fields.string("text_pair"),
-                fields.list("words", SentenceJson::string),
-                fields.string("label"),
-                fields.list("tags", SentenceJson::string),
-                fields.list("heads", SentenceJson::head),
-                fields.list("relations", SentenceJson::string),
-                fields.string("target"),
-                fields.string("alignment"),
-                fields.list("segments", SentenceJson::segment));
-    }
-
+    /** Under the schema's names. */
     public static ObjectNode write(Sentence sentence) {
+        return write(sentence, Map.of());
+    }
+
+    /** Under the names that a config gives. */
+    public static ObjectNode write(Sentence sentence, Map<String, String> names) {
         List<@Nullable Object> values = sentence.values();
         ObjectNode object = JSON.createObjectNode();
         for (int i = 0; i < values.size(); i++) {
             Object value = values.get(i);
-            if (value != null) {
-                object.set(Sentence.FIELDS.get(i), JSON.valueToTree(value));
+            String name = value == null ? null : nameIn(names, Sentence.FIELDS.get(i));
+            if (name != null) {
+                object.set(name, JSON.valueToTree(value));
             }
         }
         return object;
     }
 
-    private record Fields(JsonNode object, Map<String, String> names, Predicate<String> matters) {
-        @Nullable
-        String string(String field) {
-            return value(field, SentenceJson::string);
-        }
+    /**
+     * Takes a sentence's fields from an object and ignores its other keys.
+     *
+     * @throws BadSentence if a field that matters has the wrong type
+     */
+    public Sentence read(JsonNode object) {
+        return new Sentence(
+                value(object, "id", SentenceJson::string),
+                value(object, "source", SentenceJson::string),
+                value(object, "text", SentenceJson::string),
+                value(object, "text_pair", SentenceJson::string),
+                value(object, "words", SentenceJson::strings),
+                value(object, "label", SentenceJson::string),
+                value(object, "tags", SentenceJson::strings),
+                value(object, "heads", (name, array) -> list(name, array, SentenceJson::head)),
+                value(object, "relations", SentenceJson::strings),
+                value(object, "target", SentenceJson::string),
+                value(object, "alignment", SentenceJson::string),
+                value(object, "segments", (name, array) -> list(name, array, SentenceJson::segment)));
+    }
 
-        <T> @Nullable List<T> list(String field, BiFunction<String, JsonNode, T> reader) {
-            return value(field, (name, array) -> {
-                if (!array.isArray()) {
-                    throw undecodable(Wording.quote(name) + " must be a list");
-                }
-                List<T> items = new ArrayList<>(array.size());
-                array.forEach(item -> items.add(reader.apply(name, item)));
-                return items;
-            });
+    private <T> @Nullable T value(JsonNode object, String fieldName, BiFunction<String, JsonNode, T> reader) {
+        Field field = fields.get(fieldName);
+        if (field == null) {
+            return null;
         }
+        JsonNode value = object.get(field.name());
+        if (value == null && field.nested() != null) {
+            value = object.at(field.nested());
+        }
+        if (value == null
+                || value.isMissingNode()
+                || value.isNull()
+                || (value.isDouble() && Double.isNaN(value.doubleValue()))) {
+            return null;
+        }
+        try {
+            return reader.apply(field.name(), value);
+        } catch (BadSentence wrongType) {
+            if (field.matters()) {
+                throw wrongType;
+            }
+            return null;
+        }
+    }
 
-        private <T> @Nullable T value(String field, BiFunction<String, JsonNode, T> reader) {
-            String name = names.getOrDefault(field, field);
-            if (!names.containsKey(field) && names.containsValue(field)) {
-                return null;
-            }
-            JsonNode value = name.indexOf('.') < 0 || object.has(name)
-                    ? object.path(name)
-                    : object.at("/" + name.replace('.', '/'));
-            if (value.isMissingNode() || value.isNull() || (value.isDouble() && Double.isNaN(value.doubleValue()))) {
-                return null;
-            }
-            try {
-                return reader.apply(name, value);
-            } catch (BadSentence wrongType) {
-                if (matters.test(field)) {
-                    throw wrongType;
-                }
-                return null;
-            }
+    private static List<String> strings(String name, JsonNode array) {
+        return array instanceof JsonTree.Strings checked ? checked.items : list(name, array, SentenceJson::string);
+    }
+
+    private static <T> List<T> list(String name, JsonNode array, BiFunction<String, JsonNode, T> reader) {
+        if (!array.isArray()) {
+            throw undecodable(Wording.quote(name) + " must be a list");
         }
+        List<T> items = new ArrayList<>(array.size());
+        array.forEach(item -> items.add(reader.apply(name, item)));
+        return items;
     }
 
     private static String string(String name, JsonNode value) {
@@ -140,10 +125,8 @@ public final class SentenceJson {
             throw undecodable(Wording.quote(name) + " holds " + Wording.quote(value.toString()) + " in place of text");
         }
         String text = value.asText();
-        for (int i = 0; i < text.length(); i++) {
-            if (Character.isSurrogate(text.charAt(i)) && !Character.isSupplementaryCodePoint(text.codePointAt(i++))) {
-                throw undecodable(Wording.quote(name) + " holds half of a surrogate pair, which is not Unicode text");
-            }
+        if (!Utf8List.isUnicode(text)) {
+            throw undecodable(Wording.quote(name) + " holds half of a surrogate pair, which is not Unicode text");
         }
         return text;
     }

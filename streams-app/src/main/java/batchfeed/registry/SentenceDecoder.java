@@ -4,33 +4,33 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.record.BadSentence;
+import batchfeed.record.JsonTree;
 import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceAvro;
 import batchfeed.record.SentenceJson;
 import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.commons.lang3.StringUtils;
 
 /** Turns what a producer posted, in any form that the config's {@code input} allows, into one form. Thread-safe. */
 public final class SentenceDecoder {
-    private static final String BYTE_ORDER_MARK = "\uFEFF";
+    private static final char BYTE_ORDER_MARK = '\uFEFF';
 
     private final FeedConfig.Input input;
-    private final Map<String, String> names;
     private final Set<String> wanted;
-    private final Predicate<String> matters;
+    private final SentenceJson fields;
     private final WriterSchemas writers;
 
     public SentenceDecoder(FeedConfig config, RegistryClient registry) {
         input = config.input();
-        names = config.fields();
-        matters = config::reads;
+        Map<String, String> names = config.fields();
+        fields = new SentenceJson(field -> SentenceJson.nameIn(names, field), config::reads);
         wanted = Sentence.FIELDS.stream()
                 .map(field -> StringUtils.substringBefore(names.getOrDefault(field, field), '.'))
                 .collect(Collectors.toSet());
@@ -49,11 +49,11 @@ public final class SentenceDecoder {
         SentenceAvro.checkSize(recordValue.length - start);
         return switch (input) {
             case AVRO -> fromAvro(recordValue);
-            case JSON ->
-                SentenceAvro.encode(SentenceJson.read(SentenceJson.parse(text(recordValue, start)), names, matters));
+            case JSON -> SentenceAvro.encode(fields.read(JsonTree.parse(text(recordValue, start))));
             case TEXT ->
-                SentenceAvro.encode(
-                        Sentence.builder().text(text(recordValue, start)).build());
+                SentenceAvro.encode(Sentence.builder()
+                        .text(text(recordValue, start).toString())
+                        .build());
         };
     }
 
@@ -66,16 +66,13 @@ public final class SentenceDecoder {
         WriterSchemas.Writer writer = writers.get(WireFormat.schemaId(value));
         return writer.ours()
                 ? Arrays.copyOfRange(value, WireFormat.HEADER_BYTES, value.length)
-                : SentenceAvro.encode(
-                        SentenceJson.read(ForeignRecord.read(writer.schema(), value, wanted), names, matters));
+                : SentenceAvro.encode(fields.read(ForeignRecord.read(writer.schema(), value, wanted)));
     }
 
-    private static String text(byte[] value, int start) {
+    private static CharBuffer text(byte[] value, int start) {
         try {
-            String text = UTF_8.newDecoder()
-                    .decode(ByteBuffer.wrap(value, start, value.length - start))
-                    .toString();
-            return text.startsWith(BYTE_ORDER_MARK) ? text.substring(1) : text;
+            CharBuffer text = UTF_8.newDecoder().decode(ByteBuffer.wrap(value, start, value.length - start));
+            return text.hasRemaining() && text.get(0) == BYTE_ORDER_MARK ? text.position(1) : text;
         } catch (CharacterCodingException e) {
             throw new BadSentence(Reason.UNDECODABLE, "the record is not UTF-8");
         }

@@ -12,10 +12,12 @@ import java.util.List;
 import java.util.function.IntFunction;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Words and a tag for each. On the word axis, every special token is a word too. */
 final class TaggingTask extends TokenizedTask {
     private final Layout layout;
+    private final @Nullable TagIds tagIds;
     private final boolean withWords;
     private final boolean withWordAxis;
 
@@ -37,6 +39,7 @@ final class TaggingTask extends TokenizedTask {
                 .optional(new Output.OneHot("first_pooling", Column.FIRST_PIECES, Axis.TOKENS, Axis.WORDS, Dtype.INT8))
                 .optional(new Output.Strings("words"))
                 .build();
+        tagIds = config.hasTargets() ? new TagIds(labelList(), config.ignoreTag()) : null;
         withWords = layout.has("words");
         withWordAxis = Stream.of("word_index", "word_labels", "mean_pooling", "first_pooling")
                 .anyMatch(layout::has);
@@ -50,15 +53,9 @@ final class TaggingTask extends TokenizedTask {
     @Override
     Draft read(Sentence sentence, Tokenizing tokenizing, RandomGenerator random) {
         List<String> words = Checks.words(sentence);
-        int[] tags = filled(words.size(), IGNORED);
-        if (config.hasTargets()) {
-            List<String> names = Checks.onePerWord(sentence.tags(), "tags", words.size());
-            for (int word = 0; word < tags.length; word++) {
-                if (!names.get(word).equals(config.ignoreTag())) {
-                    tags[word] = Checks.known(labelList(), names.get(word), "tag");
-                }
-            }
-        }
+        int[] tags = tagIds == null
+                ? filled(words.size(), IGNORED)
+                : tagIds.of(Checks.onePerWord(sentence.tags(), "tags", words.size()));
         Tokens tokens = tokenizing.words(words);
         return () -> examples(words, tags, tokens);
     }

@@ -1,5 +1,6 @@
 package batchfeed.tokenize;
 
+import batchfeed.record.Utf8List;
 import java.util.List;
 
 /**
@@ -29,21 +30,50 @@ final class Stretches {
     }
 
     Stretches ofWords(List<String> words) {
+        if (words instanceof Utf8List encoded) {
+            return ofEncoded(encoded);
+        }
         int length = 0;
         for (String word : words) {
             length += word.length();
         }
-        char[] all = begin(length);
+        begin(length);
         int at = 0;
         for (String word : words) {
-            word.getChars(0, word.length(), all, at);
-            int hash = 0;
-            for (int stop = at + word.length(); at < stop; at++) {
-                hash = 31 * hash + all[at];
-            }
-            cut(at, hash);
+            at = append(word, at);
         }
         return this;
+    }
+
+    private Stretches ofEncoded(Utf8List words) {
+        byte[] bytes = words.bytes();
+        char[] all = begin(words.span());
+        int at = 0;
+        for (int word = 0; word < words.size(); word++) {
+            int start = words.start(word);
+            int length = words.end(word) - start;
+            int hash = 0;
+            int signs = 0;
+            for (int i = 0; i < length; i++) {
+                byte next = bytes[start + i];
+                all[at + i] = (char) next;
+                hash = 31 * hash + next;
+                signs |= next;
+            }
+            if (signs < 0) { // Outside ASCII, a byte is not a character.
+                at = append(words.get(word), at);
+            } else {
+                at += length;
+                cut(at, hash);
+            }
+        }
+        return this;
+    }
+
+    private int append(String word, int at) {
+        word.getChars(0, word.length(), chars, at);
+        cut(at + word.length(), word.hashCode());
+        return at + word.length();
     }
 
     int count() {

@@ -16,6 +16,7 @@ import java.util.ServiceLoader;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** Every source's chain of transforms. */
 public final class Transforms {
@@ -70,8 +71,9 @@ public final class Transforms {
         if (chains.isEmpty()) {
             return sentence;
         }
-        Sentence result = sentence;
-        for (Step step : chains.getOrDefault(sentence.source(), chains.getOrDefault(DEFAULT_SOURCE, List.of()))) {
+        List<Step> chain = chains.getOrDefault(sentence.source(), chains.getOrDefault(DEFAULT_SOURCE, List.of()));
+        Sentence result = chain.isEmpty() ? sentence : withChangeableLists(sentence);
+        for (Step step : chain) {
             try {
                 result = requireNonNull(step.transform().apply(result, random), "it returned null");
             } catch (BadSentence e) {
@@ -81,5 +83,18 @@ public final class Transforms {
             }
         }
         return result;
+    }
+
+    /** A user's transform may change them in place. */
+    private static Sentence withChangeableLists(Sentence sentence) {
+        return sentence.toBuilder()
+                .words(copy(sentence.words()))
+                .tags(copy(sentence.tags()))
+                .relations(copy(sentence.relations()))
+                .build();
+    }
+
+    private static @Nullable List<String> copy(@Nullable List<String> items) {
+        return items == null ? null : new ArrayList<>(items);
     }
 }

@@ -36,7 +36,7 @@ class CodecTest {
         assertThat(record.get("label").toString()).isEqualTo("1.50");
         assertThat(record.get("heads")).isEqualTo(List.of(2, 0));
         assertThat(SentenceAvro.decode(body)).isEqualTo(FULL);
-        assertThat(SentenceJson.read(SentenceJson.write(FULL), Map.of())).isEqualTo(FULL);
+        assertThat(Feeds.sentence(SentenceJson.write(FULL))).isEqualTo(FULL);
     }
 
     @Test
@@ -138,7 +138,7 @@ class CodecTest {
                         .words(Collections.nCopies(Limits.SENTENCE_WORDS + 1, "a"))
                         .build()))
                 .hasMessageContaining("500,000");
-        assertThatThrownBy(() -> SentenceJson.parse("[".repeat(100_000))).hasMessageContaining("deeper than 64");
+        assertThatThrownBy(() -> Feeds.sentence("[".repeat(100_000))).hasMessageContaining("deeper than 64");
     }
 
     @Test

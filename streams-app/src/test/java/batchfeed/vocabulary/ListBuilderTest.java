@@ -3,9 +3,9 @@ package batchfeed.vocabulary;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import batchfeed.Feeds;
 import batchfeed.config.FeedConfig;
 import batchfeed.corpus.TextFile;
-import batchfeed.record.SentenceJson;
 import batchfeed.task.WordShape;
 import batchfeed.tokenize.Vocabulary;
 import batchfeed.vocabulary.ListBuilder.Existing;
@@ -17,7 +17,6 @@ import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -170,7 +169,7 @@ class ListBuilderTest {
     private List<ListBuilder.Written> build(String yaml, Options options, String... sentences) throws IOException {
         ListBuilder builder = new ListBuilder(config(yaml), options, notices::add);
         for (String sentence : sentences) {
-            builder.add(SentenceJson.read(SentenceJson.parse(sentence.replace('\'', '"')), Map.of()));
+            builder.add(Feeds.sentence(sentence));
         }
         return builder.write();
     }

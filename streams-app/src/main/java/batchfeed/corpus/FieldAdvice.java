@@ -1,15 +1,9 @@
 package batchfeed.corpus;
 
-import static java.util.Objects.requireNonNullElse;
-
 import batchfeed.error.Wording;
-import batchfeed.record.BadSentence;
 import batchfeed.record.Sentence;
-import batchfeed.record.SentenceJson;
-import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,9 +12,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.Strings;
 
-/** Takes a sentence out of a record that has names of its own for the fields. */
-final class FieldNames {
-    private static final String LEFT_OUT = "\0";
+/** What to tell a user whose file has other names for the fields. */
+final class FieldAdvice {
     private static final int NAMES_SHOWN = 12;
     private static final Map<String, List<String>> USUAL_NAMES = Map.of(
             "text", List.of("sentence", "prompt", "question", "premise", "instruction", "article", "content"),
@@ -28,23 +21,10 @@ final class FieldNames {
             "label", List.of("category", "class", "intent", "sentiment"),
             "words", List.of("token"));
 
-    private final Map<String, String> all = new HashMap<>();
-    private final ReadSettings settings;
-
-    FieldNames(ReadSettings settings) {
-        this.settings = settings;
-        for (String field : Sentence.FIELDS) {
-            all.put(field, requireNonNullElse(settings.nameOf(field), LEFT_OUT));
-        }
-    }
-
-    /** @throws BadSentence if a field that matters has the wrong type */
-    Sentence read(JsonNode record) {
-        return SentenceJson.read(record, all, settings::minds);
-    }
+    private FieldAdvice() {}
 
     /** Names the {@code --field} options that would give the missing fields, guessing among the file's names. */
-    static String advice(List<String> missing, Collection<String> names, ReadSettings settings) {
+    static String on(List<String> missing, Collection<String> names, ReadSettings settings) {
         List<String> free = new ArrayList<>(names);
         free.removeIf(name -> name.isEmpty()
                 || Sentence.FIELDS.stream()
