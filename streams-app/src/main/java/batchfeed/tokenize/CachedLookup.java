@@ -14,9 +14,7 @@ final class CachedLookup {
     private final Map<String, Integer> missing = new LinkedHashMap<>();
     private final List<Tokens> incomplete = new ArrayList<>();
     private final IntList ids = new IntList();
-
-    @SuppressWarnings("unused") // Without somewhere to put its result, the compiler would drop the prefetch.
-    private int prefetched;
+    private long[] probed = {};
 
     CachedLookup(WordCache cache, Function<List<String>, int[][]> tokenizeEach) {
         this.cache = cache;
@@ -25,14 +23,17 @@ final class CachedLookup {
 
     /** @param withWordEnds whether to tell where each stretch's tokens end */
     Tokens tokens(Stretches stretches, boolean withWordEnds) {
-        prefetched += cache.prefetch(stretches);
+        if (probed.length < stretches.count()) {
+            probed = new long[2 * stretches.count()];
+        }
+        cache.probe(stretches, probed);
         char[] text = stretches.chars();
         int[] wordEnds = withWordEnds ? new int[stretches.count()] : null;
         boolean missed = false;
         int from = 0;
         for (int i = 0; i < stretches.count(); i++) {
             int to = stretches.end(i);
-            if (!cache.appendTo(ids, text, from, to, stretches.hash(i))) {
+            if (!cache.appendTo(ids, text, from, to, probed[i])) {
                 Integer earlier = missing.putIfAbsent(new String(text, from, to - from), missing.size());
                 ids.add(~(earlier == null ? missing.size() - 1 : earlier));
                 missed = true;

@@ -12,6 +12,14 @@ public final class IntList {
         items[size++] = item;
     }
 
+    void add(int first, int second, int third) {
+        reserve(3);
+        items[size] = first;
+        items[size + 1] = second;
+        items[size + 2] = third;
+        size += 3;
+    }
+
     public void addAll(int[] more) {
         reserve(more.length);
         System.arraycopy(more, 0, items, size, more.length);

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -14,9 +13,6 @@ import org.jspecify.annotations.Nullable;
  * native library.
  */
 final class PlainText {
-    private static final String CHARACTERS =
-            IntStream.rangeClosed(' ', '~').mapToObj(Character::toString).collect(Collectors.joining()) + "‘’“”–—…";
-
     /** A tokenizer's rules for plain text. A property test holds each equal to the native library. */
     interface Rules {
         int[] ids(String text);
@@ -25,7 +21,8 @@ final class PlainText {
     /** Merging pairs takes time in the square of a word's length. */
     private static final int LONGEST = 256;
 
-    private static final BitSet PLAIN = CHARACTERS.chars().collect(BitSet::new, BitSet::set, BitSet::or);
+    private static final BitSet PLAIN = IntStream.concat(IntStream.rangeClosed(' ', '~'), "‘’“”–—…".chars())
+            .collect(BitSet::new, BitSet::set, BitSet::or);
 
     private final Rules rules;
     private final List<String> addedTokens;

@@ -1,6 +1,7 @@
 package batchfeed.tokenize;
 
 import batchfeed.record.Utf8List;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -9,23 +10,30 @@ import java.util.List;
  */
 final class Stretches {
     private char[] chars = new char[256];
-    private final IntList ends = new IntList();
-    private final IntList hashes = new IntList();
+    private int[] ends = new int[64];
+    private long[] keys = new long[64];
+    private int count;
 
     /** Cuts before each space that follows a visible character. */
     Stretches ofText(String text) {
         int length = text.length();
         char[] all = begin(length);
         text.getChars(0, length, all, 0);
-        int hash = 0;
+        int start = 0;
+        long key = ShortWords.EMPTY_KEY;
+        int allBits = 0;
         for (int i = 0; i < length; i++) {
-            if (all[i] == ' ' && i > 0 && isVisible(all[i - 1])) {
-                cut(i, hash);
-                hash = 0;
+            char character = all[i];
+            if (character == ' ' && i > 0 && isVisible(all[i - 1])) {
+                cut(i, ShortWords.keyIfShort(key, i - start, allBits));
+                start = i;
+                key = ShortWords.EMPTY_KEY;
+                allBits = 0;
             }
-            hash = 31 * hash + all[i];
+            key = ShortWords.extend(key, character);
+            allBits |= character;
         }
-        cut(length, hash);
+        cut(length, ShortWords.keyIfShort(key, length - start, allBits));
         return this;
     }
 
@@ -45,39 +53,8 @@ final class Stretches {
         return this;
     }
 
-    private Stretches ofEncoded(Utf8List words) {
-        byte[] bytes = words.bytes();
-        char[] all = begin(words.span());
-        int at = 0;
-        for (int word = 0; word < words.size(); word++) {
-            int start = words.start(word);
-            int length = words.end(word) - start;
-            int hash = 0;
-            int signs = 0;
-            for (int i = 0; i < length; i++) {
-                byte next = bytes[start + i];
-                all[at + i] = (char) next;
-                hash = 31 * hash + next;
-                signs |= next;
-            }
-            if (signs < 0) { // Outside ASCII, a byte is not a character.
-                at = append(words.get(word), at);
-            } else {
-                at += length;
-                cut(at, hash);
-            }
-        }
-        return this;
-    }
-
-    private int append(String word, int at) {
-        word.getChars(0, word.length(), chars, at);
-        cut(at + word.length(), word.hashCode());
-        return at + word.length();
-    }
-
     int count() {
-        return ends.size();
+        return count;
     }
 
     char[] chars() {
@@ -85,26 +62,60 @@ final class Stretches {
     }
 
     int end(int stretch) {
-        return ends.get(stretch);
+        return ends[stretch];
     }
 
-    /** As {@link String#hashCode()} gives it. */
-    int hash(int stretch) {
-        return hashes.get(stretch);
+    /** Its key among the {@link ShortWords}. */
+    long key(int stretch) {
+        return keys[stretch];
+    }
+
+    private Stretches ofEncoded(Utf8List words) {
+        byte[] bytes = words.bytes();
+        char[] all = begin(words.span());
+        int at = 0;
+        for (int word = 0; word < words.size(); word++) {
+            int start = words.start(word);
+            int length = words.end(word) - start;
+            long key = ShortWords.EMPTY_KEY;
+            int allBits = 0;
+            for (int i = 0; i < length; i++) {
+                byte next = bytes[start + i];
+                all[at + i] = (char) next;
+                key = ShortWords.extend(key, next);
+                allBits |= next;
+            }
+            if (allBits < 0) { // Outside ASCII, a byte is not a character.
+                at = append(words.get(word), at);
+            } else {
+                at += length;
+                cut(at, ShortWords.keyIfShort(key, length, allBits));
+            }
+        }
+        return this;
+    }
+
+    private int append(String word, int at) {
+        word.getChars(0, word.length(), chars, at);
+        cut(at + word.length(), ShortWords.keyOf(word));
+        return at + word.length();
     }
 
     private char[] begin(int length) {
-        ends.keepFirst(0);
-        hashes.keepFirst(0);
+        count = 0;
         if (chars.length < length) {
             chars = new char[Math.max(length, 2 * chars.length)];
         }
         return chars;
     }
 
-    private void cut(int end, int hash) {
-        ends.add(end);
-        hashes.add(hash);
+    private void cut(int end, long key) {
+        if (count == ends.length) {
+            ends = Arrays.copyOf(ends, 2 * count);
+            keys = Arrays.copyOf(keys, 2 * count);
+        }
+        ends[count] = end;
+        keys[count++] = key;
     }
 
     /** A run of white space can be one token, and normalizers drop or blank control characters, so neither is cut. */

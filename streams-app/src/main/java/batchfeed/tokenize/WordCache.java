@@ -8,30 +8,52 @@ import org.jspecify.annotations.Nullable;
  * Remembers the ids of words. Tokenizing costs some twenty times a lookup, and nearly every word has been seen before.
  *
  * <p>A lookup runs some twenty times a sentence, so it takes a stretch of the sentence and allocates nothing, which no
- * general cache offers. Each entry is one immutable char array (the word's length, its chars, then two chars an id),
- * so a hit touches two cache lines and threads need no lock. A word can sit in one of four slots; when all are taken, a
- * random one goes. That bounds memory and the cost of a lookup whatever the input. A race can lose an entry or store
- * one twice, but never changes a result.
+ * general cache offers. Most English words are among the {@link ShortWords}. Any other entry is one immutable char array
+ * (the word's length, its chars, then two chars an id), so a hit touches two cache lines and threads need no lock. A
+ * word can sit in one of four slots; when all are taken, a random one goes. That bounds memory and the cost of a lookup
+ * whatever the input. A race can lose an entry or store one twice, but never changes a result.
  */
 final class WordCache {
     private static final int WAYS = 4;
     private static final int LONGEST_ENTRY = 72;
 
     private final AtomicReferenceArray<char @Nullable []> slots;
+    private final ShortWords shortWords;
     private final int shift;
 
-    /** @param bits the logarithm of the number of slots */
+    /** @param bits the logarithm of the number of slots; short words get a quarter as many besides */
     WordCache(int bits) {
         slots = new AtomicReferenceArray<>(1 << bits);
+        shortWords = new ShortWords(bits - 2);
         shift = Integer.SIZE - bits;
     }
 
     /**
-     * Appends the ids of a stretch of text, if they are known.
+     * Begins the lookups of a sentence's stretches. The loads of this plain loop overlap, where whole lookups would wait
+     * for memory one after another.
      *
-     * @param hash the stretch's {@link String#hashCode()}
+     * @param found receives what {@link #appendTo} needs for each
      */
-    boolean appendTo(IntList ids, char[] text, int from, int to, int hash) {
+    void probe(Stretches stretches, long[] found) {
+        for (int i = 0; i < stretches.count(); i++) {
+            found[i] = shortWords.get(stretches.key(i));
+        }
+    }
+
+    /** Appends the ids of a stretch of text, if they are known. */
+    boolean appendTo(IntList ids, char[] text, int from, int to, long found) {
+        if (found != ShortWords.NONE) {
+            ShortWords.append(found, ids);
+            return true;
+        }
+        return appendLong(ids, text, from, to);
+    }
+
+    private boolean appendLong(IntList ids, char[] text, int from, int to) {
+        int hash = 0;
+        for (int i = from; i < to; i++) {
+            hash = 31 * hash + text[i];
+        }
         int bucket = bucket(hash);
         for (int way = 0; way < WAYS; way++) {
             char[] entry = slots.getAcquire(bucket + way);
@@ -48,22 +70,9 @@ final class WordCache {
         return false;
     }
 
-    /**
-     * Pulls a sentence's entries into the CPU's cache, and gives a meaningless sum. Lookups wait for memory one after
-     * another, where the loads of this plain loop overlap.
-     */
-    int prefetch(Stretches stretches) {
-        int sum = 0;
-        for (int i = 0; i < stretches.count(); i++) {
-            char[] entry = slots.getPlain(bucket(stretches.hash(i)));
-            sum += entry == null ? 0 : entry.length;
-        }
-        return sum;
-    }
-
     void put(String word, int[] ids) {
         int size = 1 + word.length() + 2 * ids.length;
-        if (size > LONGEST_ENTRY) {
+        if (shortWords.put(word, ids) || size > LONGEST_ENTRY) {
             return;
         }
         char[] entry = new char[size];

@@ -18,10 +18,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -212,22 +210,6 @@ class CachedTokenizerTest {
                                         .toFile()))
                         .splitsAtSpaces())
                 .isEqualTo(cached);
-    }
-
-    @Test
-    void aFullCacheForgetsWordsButNeverConfusesThem() {
-        WordCache cache = new WordCache(4);
-        IntStream.range(0, 1000).forEach(id -> cache.put("w" + id, new int[] {id, 100_000 + id}));
-        int known = 0;
-        for (int id = 0; id < 1000; id++) {
-            String word = "w" + id;
-            IntList ids = new IntList();
-            if (cache.appendTo(ids, ("<" + word + ">").toCharArray(), 1, 1 + word.length(), word.hashCode())) {
-                known++;
-                assertThat(ids.toArray()).containsExactly(id, 100_000 + id);
-            }
-        }
-        assertThat(known).isEqualTo(16);
     }
 
     private static String text(Random random) {

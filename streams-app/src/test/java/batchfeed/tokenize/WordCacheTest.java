@@ -1,0 +1,80 @@
+package batchfeed.tokenize;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import batchfeed.record.Sentence;
+import batchfeed.record.SentenceAvro;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class WordCacheTest {
+    // U+0161 and U+00E1 have the low bits of 'a', and U+0001 is the bit that marks a key's length.
+    private static final List<String> LETTERS = List.of("a", "b", "\0", "\1", "\177", "š", "á", "🙂");
+
+    @ParameterizedTest
+    @ValueSource(ints = {4, 16})
+    void aWordNeverGetsAnothersIdsInAnyFormOrOnAnyThread(int bits) {
+        WordCache cache = new WordCache(bits);
+        IntStream.range(0, 4).parallel().forEach(seed -> {
+            Random random = new Random(seed);
+            CachedLookup lookup = new CachedLookup(
+                    cache, words -> words.stream().map(WordCacheTest::ids).toArray(int[][]::new));
+            Stretches stretches = new Stretches();
+            for (int round = 0; round < 1500; round++) {
+                List<String> words = Stream.generate(() -> word(random))
+                        .limit(random.nextInt(80))
+                        .toList();
+                List<String> encoded = SentenceAvro.decode(SentenceAvro.encode(
+                                Sentence.builder().words(words).build()))
+                        .words();
+                Tokens tokens = lookup.tokens(stretches.ofWords(round % 2 == 0 ? words : encoded), true);
+                String alone = word(random);
+                Tokens text = lookup.tokens(stretches.ofText(alone), false);
+                lookup.finish();
+                assertThat(tokens.ids())
+                        .isEqualTo(words.stream()
+                                .map(WordCacheTest::ids)
+                                .flatMapToInt(Arrays::stream)
+                                .toArray());
+                assertThat(text.ids()).isEqualTo(ids(alone));
+            }
+        });
+    }
+
+    @Test
+    void aWordOfAnyKindIsTokenizedOnce() {
+        List<String> asked = new ArrayList<>();
+        CachedLookup lookup = new CachedLookup(new WordCache(16), words -> {
+            asked.addAll(words);
+            return words.stream().map(WordCacheTest::ids).toArray(int[][]::new);
+        });
+        Random random = new Random(1);
+        List<String> words =
+                Stream.generate(() -> word(random)).distinct().limit(500).toList();
+        for (int round = 0; round < 2; round++) {
+            lookup.tokens(new Stretches().ofWords(words), false);
+            lookup.finish();
+        }
+        assertThat(asked).isEqualTo(words);
+    }
+
+    private static String word(Random random) {
+        int kinds = 1 + random.nextInt(LETTERS.size());
+        return random.ints(random.nextInt(12), 0, kinds).mapToObj(LETTERS::get).collect(Collectors.joining());
+    }
+
+    /** None to four, and now and then too large to be packed. */
+    private static int[] ids(String word) {
+        SplittableRandom random = new SplittableRandom(("<" + word).hashCode());
+        return random.ints(random.nextInt(5), 0, 1_200_000).toArray();
+    }
+}
