@@ -4,7 +4,7 @@ import multiprocessing
 import tempfile
 import time
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -55,13 +55,7 @@ class Race:
         with closing(Stack(folder, self.settings, floor=name == FLOOR)) as stack:
             cold, _ = self._time(stack, seen)
             epochs = max(1, self.warm_up // len(self.seen) - 1)
-            start, before = time.monotonic(), psutil.Process().cpu_times()
-            post = stack.start_post(seen, "--epochs", str(epochs))
-            for _ in range(epochs):
-                stack.read_to_end()
-            finish(post)
-            wall, after = time.monotonic() - start, psutil.Process().cpu_times()
-            post_cpu = after.children_user + after.children_system - before.children_user - before.children_system
+            post_cpu, post_wall, wall = self._warm(stack, seen, epochs)
             seconds, values = self._time(stack, unseen, keep=name == BATCHFEED)
             self.cost.add(name, MICRO * seconds / len(self.unseen))
             if name == BATCHFEED:
@@ -69,6 +63,7 @@ class Race:
                 self.others.add("cold: µs a sentence, first half", MICRO * cold / len(self.seen))
                 self.others.add("sentences a second, post to reader", warm / wall)
                 self.others.add("post: µs a sentence", MICRO * post_cpu / warm)
+                self.others.add("post ends at % of the feed's time", 100 * post_wall / wall)
                 self.others.add("resident memory, MB", stack.resident_megabytes())
                 self.others.add("seconds to ready", stack.start_seconds)
                 self._check(values)
@@ -82,6 +77,24 @@ class Race:
         else:
             share = sum(int(batch["attention_mask"].sum()) for batch in batches) / sum(sizes)
         self.others.add("real tokens, % (packed: of the budget)", 100 * share)
+
+    @staticmethod
+    def _warm(stack: Stack, file: Path, epochs: int) -> tuple[float, float, float]:
+        """Seconds of post's CPU, until post has exited, and until the last batch has been read."""
+        start, before = time.monotonic(), psutil.Process().cpu_times()
+        post = stack.start_post(file, "--epochs", str(epochs))
+
+        def follow() -> float:
+            for _ in range(epochs):
+                stack.read_to_end()
+            return time.monotonic() - start
+
+        with ThreadPoolExecutor(1) as reader:
+            wall = reader.submit(follow)
+            finish(post)
+            post_wall, after = time.monotonic() - start, psutil.Process().cpu_times()
+        post_cpu = after.children_user + after.children_system - before.children_user - before.children_system
+        return post_cpu, post_wall, wall.result()
 
     @staticmethod
     def _time(stack: Stack, file: Path, *, keep: bool = False) -> tuple[float, list[bytes]]:
