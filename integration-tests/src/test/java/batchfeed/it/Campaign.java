@@ -111,7 +111,10 @@ final class Campaign implements AutoCloseable {
                 traffic.marker(Marker.FLUSH);
                 rig.awaitSupervised("no open window", () -> !rig.hasOpenWindow());
                 traffic.sentences(Rig.WINDOW_SENTENCES / 2);
-                noteCaught(rig.awaitUncommittedBatches());
+                notes.add(
+                        rig.awaitUncommittedBatches()
+                                ? "aimed at an open transaction"
+                                : "no open transaction was seen");
                 replace(anyCopy());
             }
             case KILL_RESTORING -> killWhileRestoring();
@@ -204,10 +207,6 @@ final class Campaign implements AutoCloseable {
             traffic.sentences(Rig.WINDOW_SENTENCES);
             return rig.awaitUncommittedBatches();
         });
-    }
-
-    private void noteCaught(boolean caught) {
-        notes.add(caught ? "aimed at an open transaction" : "no open transaction was seen");
     }
 
     private static void pause(List<Child> processes) {

@@ -62,26 +62,11 @@ final class Encoder {
 
     Encoded encode(List<Entry> entries, int partition) {
         Encoded all = new Encoded();
-        slices(entries).parallelStream()
+        Slices.of(entries, SLICE, SLICE_BYTES, entry -> entry.body().length).parallelStream()
                 .map(slice -> encodeOrIsolate(slice, partition))
                 .toList()
                 .forEach(all::addAll);
         return all;
-    }
-
-    private static List<List<Entry>> slices(List<Entry> entries) {
-        List<List<Entry>> slices = new ArrayList<>();
-        int start = 0;
-        int bytes = 0;
-        for (int end = 1; end <= entries.size(); end++) {
-            bytes += entries.get(end - 1).body().length;
-            if (end - start == SLICE || bytes >= SLICE_BYTES || end == entries.size()) {
-                slices.add(entries.subList(start, end));
-                start = end;
-                bytes = 0;
-            }
-        }
-        return slices;
     }
 
     /** A seed for one draw, far from those of neighbouring partitions, windows and places. */

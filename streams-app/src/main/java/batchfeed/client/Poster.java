@@ -40,6 +40,7 @@ public final class Poster implements AutoCloseable {
     private static final int UNSENT_BYTES = 16 << 20;
 
     private final Cluster cluster;
+    private final FeedDescription feed;
     private final String topic;
     private final int partitions;
     private final String key;
@@ -73,7 +74,7 @@ public final class Poster implements AutoCloseable {
 
     /** Takes over from any earlier post with this key: that one stops, and its open transaction is aborted. */
     Poster(Cluster cluster, FeedConfig config, String key) {
-        FeedDescription feed = FeedDescription.read(cluster, config);
+        feed = FeedDescription.read(cluster, config);
         this.cluster = cluster;
         this.key = key;
         topic = feed.sentencesTopic();
@@ -164,6 +165,10 @@ public final class Poster implements AutoCloseable {
             producer.close(Duration.ZERO);
             lock.unlock();
         }
+    }
+
+    FeedDescription feed() {
+        return feed;
     }
 
     byte[] valueOf(Sentence sentence) {

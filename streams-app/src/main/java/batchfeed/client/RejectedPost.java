@@ -24,8 +24,8 @@ public final class RejectedPost implements Post {
     public RejectedPost(Cluster cluster, FeedConfig config) {
         this.cluster = cluster;
         this.config = config;
-        this.batchesTopicId = FeedDescription.read(cluster, config).batchesTopicId();
         this.poster = new Poster(cluster, config, KEY);
+        this.batchesTopicId = poster.feed().batchesTopicId();
     }
 
     @Override

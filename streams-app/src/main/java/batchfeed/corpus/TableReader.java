@@ -26,7 +26,6 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** CSV and TSV: a header names the fields, and each row below it is a sentence. */
@@ -118,12 +117,12 @@ final class TableReader implements SentenceReader {
 
     /** Files that were joined with cat keep their headers. With one column, the name might as well be a sentence. */
     private boolean isHeader(List<String> cells) {
-        return namedWidth > 1
-                && cells.size() >= namedWidth
-                && IntStream.range(0, namedWidth)
-                        .allMatch(i -> cells.get(i)
-                                .strip()
-                                .equalsIgnoreCase(header.names().get(i)));
+        int same = 0;
+        while (same < Math.min(namedWidth, cells.size())
+                && cells.get(same).strip().equalsIgnoreCase(header.names().get(same))) {
+            same++;
+        }
+        return namedWidth > 1 && same == namedWidth;
     }
 
     private void tellOnce(long line, String notice) {

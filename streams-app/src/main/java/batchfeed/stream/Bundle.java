@@ -1,6 +1,6 @@
 package batchfeed.stream;
 
-import java.util.ArrayList;
+import batchfeed.batching.Slices;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Consecutive records of a sentence partition that pass through Kafka Streams as one, in a header of an empty record.
- * Streams' queues, contexts and metrics cost more per record than tokenizing does.
+ * So Streams' queues, contexts and metrics work once for each bundle, not for each sentence.
  *
  * <p>The carrier has the offset of the first. Streams commits the offset of the next record in its queue, or else the
  * consumer's position, so a commit falls between two bundles. A bundle exists only in memory, so no producer can forge one.
@@ -54,18 +54,9 @@ record Bundle(List<ConsumerRecord<byte[], byte[]>> records) implements Header {
     }
 
     private static List<ConsumerRecord<byte[], byte[]>> carriers(List<ConsumerRecord<byte[], byte[]>> records) {
-        List<ConsumerRecord<byte[], byte[]>> carriers = new ArrayList<>();
-        int start = 0;
-        long bytes = 0;
-        for (int end = 1; end <= records.size(); end++) {
-            bytes += records.get(end - 1).serializedValueSize();
-            if (end - start == MOST_RECORDS || bytes >= MOST_BYTES || end == records.size()) {
-                carriers.add(new Bundle(List.copyOf(records.subList(start, end))).carrier());
-                start = end;
-                bytes = 0;
-            }
-        }
-        return carriers;
+        return Slices.of(records, MOST_RECORDS, MOST_BYTES, ConsumerRecord::serializedValueSize).stream()
+                .map(slice -> new Bundle(List.copyOf(slice)).carrier())
+                .toList();
     }
 
     private ConsumerRecord<byte[], byte[]> carrier() {
