@@ -112,6 +112,24 @@ class PostIT {
                 .contains("standard input");
     }
 
+    @Test
+    void aDryRunEscapesWhatCouldSteerTheTerminal() {
+        assertThat(Batchfeed.start("post", "-", "--format", "text", "--dry-run")
+                        .typing("é\u009b2J\u202e\u2028🙂\n")
+                        .succeeds()
+                        .out())
+                .isEqualTo("{\"text\":\"é\\u009B2J\\u202E\\u2028🙂\"}\n");
+    }
+
+    @Test
+    void aMistypedOptionDoesNotShowThePasswordInItsUrl() {
+        assertThat(Batchfeed.start("post", "--registri=https://me:hunter2@localhost")
+                        .exitsWith(2)
+                        .err())
+                .contains("https://***@localhost")
+                .doesNotContain("hunter2");
+    }
+
     /** The offsets that the sentences topic has used, committed or not. */
     private static long offsets(TestFeed feed) {
         TopicPartition partition = new TopicPartition(feed.config().topics().sentences(), 0);

@@ -131,8 +131,8 @@ final class CorpusOptions {
     private void noteUnknownSources(Set<String> known) {
         for (String source : new LinkedHashSet<>(sources)) {
             if (!known.isEmpty() && !known.contains(source) && !known.contains("default")) {
-                Terminal.tell("the config has no transforms for the source " + Wording.quote(source) + "; did you mean "
-                        + Wording.quote(Wording.nearest(source, known)) + "?");
+                Terminal.tell("the config has no transforms for the source " + Wording.quote(source) + "; "
+                        + Wording.suggest(source, known));
             }
         }
     }

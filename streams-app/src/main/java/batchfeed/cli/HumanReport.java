@@ -5,6 +5,7 @@ import batchfeed.record.Batch;
 import batchfeed.record.Rejected;
 import batchfeed.record.Sentence;
 import batchfeed.task.Layout;
+import batchfeed.task.Output;
 import java.io.PrintStream;
 import java.util.function.Predicate;
 
@@ -15,7 +16,7 @@ final class HumanReport implements Report {
     private final PrintStream out;
     private final BatchDrawing drawing;
     private final boolean listsEveryBatch;
-    private final Summary summary = new Summary();
+    private final Summary summary;
     private Predicate<String> canSpell = fingerprint -> true;
     private int drawingsLeft;
     private int rejectsLeft = REJECTS_LISTED;
@@ -23,6 +24,7 @@ final class HumanReport implements Report {
     HumanReport(PrintStream out, Layout layout, int drawings, boolean listsEveryBatch) {
         this.out = out;
         this.drawing = new BatchDrawing(layout);
+        this.summary = new Summary(layout.outputs().stream().anyMatch(Output.Packed.class::isInstance));
         this.drawingsLeft = drawings;
         this.listsEveryBatch = listsEveryBatch;
     }

@@ -49,10 +49,12 @@ final class PreviewCommand implements Runnable {
             @Override
             public void rejected(Rejected rejected) {
                 report.rejected(rejected);
-                exitIfNobodyReads();
             }
         };
-        corpus.read(config, sentence -> add(sentence, window, sink), () -> window.flush(sink));
+        corpus.read(config, sentence -> add(sentence, window, sink), () -> {
+            window.flush(sink);
+            exitIfNobodyReads();
+        });
         window.flush(sink);
         pipeline.backend();
         report.finish();
@@ -73,6 +75,7 @@ final class PreviewCommand implements Runnable {
         position++;
         if (window.isFull()) {
             window.close(sink);
+            exitIfNobodyReads();
         }
     }
 }

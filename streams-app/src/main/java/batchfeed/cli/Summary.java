@@ -15,12 +15,17 @@ import java.util.stream.Collectors;
 final class Summary {
     private final NavigableMap<Integer, Long> rowsByLength = new TreeMap<>();
     private final Map<String, Long> rejectsByCode = new TreeMap<>();
+    private final boolean packed;
     private long batches;
     private long sentences;
     private long rows;
     private long real;
     private long padding;
     private long truncated;
+
+    Summary(boolean packed) {
+        this.packed = packed;
+    }
 
     static String percent(long part, long whole) {
         return String.format(Locale.ROOT, "%.1f%%", whole == 0 ? 0 : 100.0 * part / whole);
@@ -44,16 +49,13 @@ final class Summary {
 
     List<String> lines() {
         List<String> lines = new ArrayList<>();
-        lines.add(Wording.count(sentences, "sentence") + (rows == sentences ? "" : " as " + Wording.count(rows, "row"))
-                + " in " + Wording.count(batches, "batch"));
+        lines.add(Wording.count(sentences, "sentence")
+                + (rows == sentences ? "" : " as " + Wording.count(rows, packed ? "part" : "row")) + " in "
+                + Wording.count(batches, "batch"));
         if (rows > 0) {
             lines.add("  lengths    shortest " + rowsByLength.firstKey() + ", median " + quantile(0.5) + ", 99% within "
                     + quantile(0.99) + ", longest " + rowsByLength.lastKey());
-            lines.add("  tokens     " + Wording.number(real) + " real (" + percent(real, real + padding) + "), "
-                    + Wording.number(padding) + " padding");
-            long size = Math.round((double) rows / batches);
-            lines.add("  unsorted   shuffled batches of " + Wording.count(size, "row") + " would be about "
-                    + percent(real, Math.round(rows * expectedLongest(size))) + " real");
+            lines.addAll(packed ? packingLines() : paddingLines());
             lines.add("  truncated  " + Wording.number(truncated));
         }
         long rejects =
@@ -63,6 +65,20 @@ final class Summary {
                 .collect(Collectors.joining(", "));
         lines.add("  rejected   " + Wording.number(rejects) + (rejects == 0 ? "" : " (" + codes + ")"));
         return lines;
+    }
+
+    private List<String> packingLines() {
+        return List.of("  tokens     " + Wording.number(real) + ", about "
+                + Wording.number(Math.round((double) real / batches)) + " a batch, and no padding");
+    }
+
+    private List<String> paddingLines() {
+        long size = Math.round((double) rows / batches);
+        return List.of(
+                "  tokens     " + Wording.number(real) + " real (" + percent(real, real + padding) + "), "
+                        + Wording.number(padding) + " padding",
+                "  unsorted   shuffled batches of " + Wording.count(size, "row") + " would be about "
+                        + percent(real, Math.round(rows * expectedLongest(size))) + " real");
     }
 
     private int quantile(double share) {

@@ -12,8 +12,6 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.apache.commons.io.output.ProxyOutputStream;
 import org.apache.commons.text.StringEscapeUtils;
 import org.jspecify.annotations.Nullable;
@@ -22,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 final class Terminal {
     static final PrintStream OUT = new PrintStream(new BufferedOutputStream(new Watched(), 1 << 16), false, UTF_8);
     static final PrintStream ERR = new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8);
-
-    private static final Pattern INVISIBLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
 
     private static volatile @Nullable String writeError;
 
@@ -36,9 +32,8 @@ final class Terminal {
 
     /** One line of JSON on standard output. Characters that could steer a terminal or split the line are escaped. */
     static void printJson(JsonNode json) {
-        String line = INVISIBLE
-                .matcher(json.toString())
-                .replaceAll(found -> Matcher.quoteReplacement(StringEscapeUtils.escapeJson(found.group())));
+        String line = Wording.spellInvisible(
+                json.toString(), point -> StringEscapeUtils.escapeJson(Character.toString(point)));
         OUT.writeBytes((line + "\n").getBytes(UTF_8));
     }
 

@@ -101,7 +101,7 @@ public final class Settings {
                 throw value.error(
                         names.isEmpty()
                                 ? "unknown key; there are no settings here"
-                                : "unknown key; did you mean '" + Wording.nearest(name, names) + "'?");
+                                : "unknown key; " + Wording.suggest(name, names));
             }
         });
         return this;

@@ -72,8 +72,7 @@ final class RegistrySecurity {
     private static String known(String key) {
         String bare = key.replaceFirst("^schema\\.registry\\.", "");
         if (!KEYS.contains(bare)) {
-            throw new UsageError("registry: unknown key " + Wording.quote(key) + "; did you mean '"
-                    + Wording.nearest(bare, KEYS) + "'?");
+            throw new UsageError("registry: unknown key " + Wording.quote(key) + "; " + Wording.suggest(bare, KEYS));
         }
         return bare;
     }

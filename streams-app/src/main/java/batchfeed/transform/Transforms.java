@@ -49,8 +49,8 @@ public final class Transforms {
                 BiFunction<Settings, FeedConfig, Transform> factory = known.get(config.name());
                 if (factory == null) {
                     throw config.options()
-                            .error("unknown transform; did you mean '" + Wording.nearest(config.name(), known.keySet())
-                                    + "'? One of your own must be on BATCHFEED_CLASSPATH");
+                            .error("unknown transform; " + Wording.suggest(config.name(), known.keySet())
+                                    + " One of your own must be on BATCHFEED_CLASSPATH");
                 }
                 Transform transform = factory.apply(config.options(), feed);
                 if (withTrainOnly || !transform.trainOnly()) {

@@ -50,6 +50,27 @@ class ReportTest {
     }
 
     @Test
+    void aPackedSummaryDoesNotSpeakOfSorting() {
+        assertThat(show(
+                        "task: causal-lm\ntokenizer: {path: @byte-level}\nbatch: {pack: true}",
+                        "{'text': 'a'}",
+                        "{'text': 'b'}"))
+                .contains("2 sentences in 1 batch\n", "  tokens     4, about 4 a batch, and no padding\n")
+                .doesNotContain("unsorted");
+    }
+
+    @Test
+    void aBatchOfAnotherFingerprintIsNotSpelledWithOurTokens() {
+        Pipeline pipeline = Pipeline.load(Feeds.config(folder, "task: masked-lm\ntokenizer: {path: @wordpiece}"));
+        new HumanReport(new PrintStream(bytes, true, UTF_8), pipeline.task().layout(), 1, false)
+                .spellingOnly("another"::equals)
+                .batch(
+                        0,
+                        Feeds.run(pipeline, List.of(Feeds.text("the"))).batches.get(0));
+        assertThat(bytes.toString(UTF_8)).contains("batch 0", "not drawn").doesNotContain("[CLS]");
+    }
+
+    @Test
     void translationRowsShowTheirFeatures() {
         Feeds.write(folder, "list.txt", "a\nN\n");
         assertThat(show(

@@ -82,6 +82,7 @@ class FeedConfigTest {
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             batch: {max_tokens: 3} | feed.yaml:4: batch.max_tokens: unknown key; did you mean 'max-tokens'?
             mode:\u00A0eval | feed.yaml:4: a no-break space
+            window: {colour: red} | the known ones are leftover, max-bytes, max-wait, sentences
             Window: {} | did you mean 'window'?
             window: {max-wait: 5} | window.max-wait: expected a time with its unit
             window: {sentences: 0} | window.sentences: expected a number from 1 to 1000000, not '0'

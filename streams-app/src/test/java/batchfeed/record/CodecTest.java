@@ -95,6 +95,40 @@ class CodecTest {
     }
 
     @Test
+    void wordsInSeveralBlocksAreOneList() {
+        AvroOutput body = new AvroOutput(1).raw(new byte[4]).number(1);
+        body.number(1)
+                .string("é".repeat(70))
+                .number(-2)
+                .number(3)
+                .string("")
+                .string("b")
+                .number(1)
+                .string("c")
+                .number(0)
+                .raw(new byte[7]);
+        Sentence sentence = SentenceAvro.decode(body.toBytes());
+        assertThat(sentence.words()).containsExactly("é".repeat(70), "", "b", "c");
+        assertThat(SentenceAvro.encode(sentence))
+                .isEqualTo(SentenceAvro.encode(
+                        Sentence.builder().words(List.copyOf(sentence.words())).build()));
+    }
+
+    @Test
+    void aCharacterSplitOverTwoWordsIsNotUtf8() {
+        byte[] body = new AvroOutput(1)
+                .raw(new byte[4])
+                .number(1)
+                .number(2)
+                .bytes(new byte[] {(byte) 0xC3})
+                .bytes(new byte[] {(byte) 0xA9})
+                .number(0)
+                .raw(new byte[7])
+                .toBytes();
+        assertThatThrownBy(() -> SentenceAvro.decode(body)).hasMessageContaining("not UTF-8");
+    }
+
+    @Test
     void aClaimedLengthIsNotAllocated() {
         byte[] hugeText =
                 new AvroOutput(1).number(1).number(Integer.MAX_VALUE - 9).toBytes();
@@ -117,6 +151,9 @@ class CodecTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             {'text': 'a\\ud83d b'} | half of a surrogate pair
+            {'words': ['a', '\\ude42']} | half of a surrogate pair
+            {'words': ['a', null]} | in place of text
+            {'text': 'a'} {'text': 'b'} | more follows
             {'text': ['a']} | in place of text
             {'words': 'a b'} | must be a list
             {'heads': [1.5]} | whole number

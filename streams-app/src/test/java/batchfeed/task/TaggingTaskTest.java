@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import batchfeed.Feeds;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -20,6 +22,23 @@ class TaggingTaskTest {
                 Feeds.run(folder, TAGGING, "{'words': ['Yes', '\\u200B', 'the', ''], 'tags': ['A', 'B', 'C', 'A']}");
         assertThat(feed.spelled("input_ids")).containsExactly("[CLS] Y ##es [UNK] the [UNK] [SEP]");
         assertThat(feed.spelled("labels")).containsExactly("- A - B C A -");
+    }
+
+    @Test
+    void eachOfManySimilarTagsKeepsItsId() {
+        List<String> tags = IntStream.range(0, 400)
+                .mapToObj(id -> (id % 2 == 0 ? "B-" : "Б-") + id / 2)
+                .toList();
+        String yaml = "task: tagging\ntokenizer: {path: @wordpiece}\nignore-tag: B-7\nlabels: " + tags;
+        String[] sentences = Stream.concat(tags.stream(), Stream.of("B-", "B-200", ""))
+                .map(tag -> "{'words': ['a'], 'tags': ['" + tag + "']}")
+                .toArray(String[]::new);
+        Feeds feed = Feeds.run(folder, yaml, sentences);
+        assertThat(feed.spelled("labels"))
+                .isEqualTo(tags.stream()
+                        .map(tag -> tag.equals("B-7") ? "- - -" : "- " + tag + " -")
+                        .toList());
+        assertThat(feed.codes()).containsExactly("unknown-label", "unknown-label", "unknown-label");
     }
 
     @Test

@@ -128,6 +128,16 @@ class TransformsTest {
     }
 
     @Test
+    void aUsersOwnTransformMayChangeTheListsInPlace() {
+        Feeds feed = Feeds.run(
+                folder,
+                "task: tagging\ntokenizer: {path: @wordpiece}\nlabels: [A, B]\nsources: {default: {transforms: [reverse]}}",
+                "{'words': ['a', 'the'], 'tags': ['A', 'B']}");
+        assertThat(feed.spelled("input_ids")).containsExactly("[CLS] the a [SEP]");
+        assertThat(feed.spelled("labels")).containsExactly("- B A -");
+    }
+
+    @Test
     void whatCannotStayInStepIsRefusedAtStart() {
         String syntax = "task: syntax\nvocabularies: {words: w, shapes: s, relations: r}\n";
         Map.of(
