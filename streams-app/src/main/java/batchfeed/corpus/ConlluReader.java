@@ -122,12 +122,14 @@ final class ConlluReader implements SentenceReader {
                 return sentence.text(requireNonNullElseGet(comments.get("text"), () -> String.join(" ", words.build())))
                         .build();
             }
+            List<String> tagList = tags.build();
+            List<String> relationList = relations.build();
             // In the other columns _ is a value: no features, or an underscore's lemma.
-            boolean untagged = (tagColumn == UPOS || tagColumn == XPOS) && allUnspecified(tags.build());
+            boolean untagged = (tagColumn == UPOS || tagColumn == XPOS) && allUnspecified(tagList);
             return sentence.words(words.build())
-                    .tags(untagged ? null : tags.build())
+                    .tags(untagged ? null : tagList)
                     .heads(heads.isEmpty() ? null : heads)
-                    .relations(allUnspecified(relations.build()) ? null : relations.build())
+                    .relations(allUnspecified(relationList) ? null : relationList)
                     .build();
         }
     }

@@ -100,7 +100,7 @@ final class OpenFile implements Sentences {
         if (file.source() != null) {
             sentence = sentence.toBuilder().source(file.source()).build();
         }
-        if (roughLength(sentence) > SURELY_SMALL) {
+        if (roughLength(sentence, true) > SURELY_SMALL) {
             try {
                 SentenceAvro.encode(sentence);
             } catch (BadSentence tooLarge) {
@@ -128,7 +128,7 @@ final class OpenFile implements Sentences {
                 }
                 inspected.add(() -> sentence);
                 sentences++;
-                characters += roughLength(sentence);
+                characters += roughLength(sentence, false);
                 addFieldsOf(sentence, seen);
             } catch (BadLine bad) {
                 if (!settings.skipBad() && !settings.missingFrom(seen).isEmpty()) {
@@ -170,23 +170,24 @@ final class OpenFile implements Sentences {
         }
     }
 
-    private static long roughLength(@Nullable Object value) {
+    /** In characters; or, if {@code bytesWillDo}, in bytes where those are quicker to count. */
+    private static long roughLength(@Nullable Object value, boolean bytesWillDo) {
         if (value instanceof String text) {
             return text.length() + 1L;
         }
         if (value instanceof Sentence.Segment segment) {
             return segment.text().length() + 1L;
         }
-        if (value instanceof Utf8List items) {
+        if (bytesWillDo && value instanceof Utf8List items) {
             return items.span() + items.size() + 1L;
         }
         if (value instanceof Sentence sentence) {
-            return roughLength(sentence.values());
+            return roughLength(sentence.values(), bytesWillDo);
         }
         long length = value == null ? 0 : 1;
         if (value instanceof List<?> items) {
             for (Object item : items) {
-                length += roughLength(item);
+                length += roughLength(item, bytesWillDo);
             }
         }
         return length;

@@ -15,6 +15,8 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.DecimalNode;
+import com.fasterxml.jackson.databind.node.IntNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
@@ -23,7 +25,7 @@ import java.io.UncheckedIOException;
 import java.nio.CharBuffer;
 import java.util.AbstractList;
 
-/** Parses a posted JSON object. The tree equals Jackson's own, but the object's lists of strings have no node for each. */
+/** Parses a posted JSON object. The tree equals Jackson's own, but the object's lists of strings are packed and read-only. */
 public final class JsonTree {
     private static final ObjectMapper JSON = JsonMapper.builder(JsonFactory.builder()
                     .streamReadConstraints(StreamReadConstraints.builder()
@@ -61,6 +63,8 @@ public final class JsonTree {
             String cause = e.getOriginalMessage()
                     .replaceFirst("(?s)[:(] ?(start marker|bound as|enable |not recognized|for \\w+ start).*", "");
             throw undecodable("not valid JSON: " + Wording.printable(Wording.shorten(cause.strip(), 160)));
+        } catch (NumberFormatException e) {
+            throw undecodable("the JSON holds a number whose exponent is out of range; put it in quotes");
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -68,15 +72,16 @@ public final class JsonTree {
 
     private static ObjectNode object(JsonParser parser) throws IOException {
         ObjectNode object = JSON.createObjectNode();
+        Utf8List.Builder strings = new Utf8List.Builder();
         for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
             JsonToken token = parser.nextToken();
-            object.set(name, token == JsonToken.START_ARRAY ? array(parser) : value(parser));
+            object.set(name, token == JsonToken.START_ARRAY ? array(parser, strings) : value(parser));
         }
         return object;
     }
 
-    private static ArrayNode array(JsonParser parser) throws IOException {
-        Utf8List.Builder strings = new Utf8List.Builder();
+    private static ArrayNode array(JsonParser parser, Utf8List.Builder strings) throws IOException {
+        strings.clear();
         JsonToken token = parser.nextToken();
         while (token == JsonToken.VALUE_STRING
                 && strings.add(parser.getTextCharacters(), parser.getTextOffset(), parser.getTextLength())) {
@@ -93,12 +98,16 @@ public final class JsonTree {
         return mixed;
     }
 
+    /** Jackson sets up a context for each tree that it reads, so the usual items of long arrays are read here. */
     private static JsonNode value(JsonParser parser) throws IOException {
         if (parser.hasToken(JsonToken.VALUE_STRING)) {
             return TextNode.valueOf(parser.getText());
         }
-        if (parser.isExpectedNumberIntToken() && parser.getNumberType() == JsonParser.NumberType.INT) {
-            return JsonNodeFactory.instance.numberNode(parser.getIntValue());
+        if (parser.hasToken(JsonToken.VALUE_NUMBER_INT) && parser.getNumberType() == JsonParser.NumberType.INT) {
+            return IntNode.valueOf(parser.getIntValue());
+        }
+        if (parser.hasToken(JsonToken.VALUE_NUMBER_FLOAT) && !parser.isNaN()) {
+            return DecimalNode.valueOf(parser.getDecimalValue());
         }
         return JSON.readTree(parser);
     }

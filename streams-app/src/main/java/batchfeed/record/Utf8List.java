@@ -87,7 +87,12 @@ public final class Utf8List extends AbstractList<String> implements RandomAccess
         }
 
         public Utf8List build() {
-            return new Utf8List(bytes, bounds, size);
+            return new Utf8List(Arrays.copyOf(bytes, length), Arrays.copyOf(bounds, 2 * size), size);
+        }
+
+        void clear() {
+            size = 0;
+            length = 0;
         }
 
         private void reserve(int count) {

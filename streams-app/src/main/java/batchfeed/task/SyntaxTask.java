@@ -71,7 +71,7 @@ final class SyntaxTask implements Task {
     }
 
     private Example example(Sentence sentence) {
-        List<String> text = Checks.words(sentence);
+        List<String> text = List.copyOf(Checks.words(sentence));
         int count = text.size();
         if (count > config.maxLength()) {
             throw Checks.tooLong(count, config);

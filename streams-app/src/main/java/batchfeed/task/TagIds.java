@@ -26,7 +26,9 @@ final class TagIds {
         slots = new Tag[8 * Integer.highestOneBit(names.size())];
         for (String name : names) {
             byte[] bytes = name.getBytes(UTF_8);
-            slots[slotOf(bytes, 0, bytes.length)] = new Tag(bytes, idOf(name));
+            if (new String(bytes, UTF_8).equals(name)) { // Half of a surrogate pair would pass for a question mark.
+                slots[slotOf(bytes, 0, bytes.length)] = new Tag(bytes, idOf(name));
+            }
         }
     }
 

@@ -115,7 +115,7 @@ final class TaggingTask extends TokenizedTask {
                 .extent(Axis.WORDS, starts.size())
                 .with(Column.IDS, ids)
                 .with(Column.LABELS, labels)
-                .strings(withWords ? words.subList(fromWord, word) : List.of())
+                .strings(withWords ? List.copyOf(words.subList(fromWord, word)) : List.of())
                 .targets(targets);
         return withWordAxis ? withWordColumns(example, starts.toArray(), labels) : example;
     }

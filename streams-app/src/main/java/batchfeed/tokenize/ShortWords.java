@@ -4,7 +4,7 @@ import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
  * The ids of words of up to nine ASCII characters and three tokens, as most English words are. The word and its ids each
- * fit in a long, so a hit reads one cache line and runs no loop.
+ * fit in a long, so a hit follows no pointer and compares no characters.
  *
  * <p>A slot is claimed once and never changes, so threads need no lock. The words that come first are mostly the common
  * ones; those that find no room go to the {@link WordCache}'s own slots.

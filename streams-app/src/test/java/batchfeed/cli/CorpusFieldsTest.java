@@ -49,6 +49,13 @@ class CorpusFieldsTest {
     }
 
     @Test
+    void theSearchForAFieldGoesAsFarInAnyScript() {
+        String line = "{\"words\": [\"" + "語".repeat(600_000) + "\"]}\n";
+        Reading late = in.file("a.jsonl", line.repeat(10) + "{\"words\": [\"a\"], \"t\": [\"X\"]}");
+        assertThat(late.sentences("a.jsonl --field tags=t")).hasSize(11);
+    }
+
+    @Test
     void whatCommonsCsvWritesReadsBack() throws IOException {
         Random random = new Random(2);
         List<String> pieces = List.of("a", "é", ",", ";", "\"", "\n", " ", "\t", "#", "\\", "\rz");

@@ -154,6 +154,8 @@ class CodecTest {
             {'words': ['a', '\\ude42']} | half of a surrogate pair
             {'words': ['a', null]} | in place of text
             {'text': 'a'} {'text': 'b'} | more follows
+            {'text': 'a', 'x': 1e9999999999} | exponent is out of range
+            {'text': 'a', 'x': {'y': [1e-9999999999]}} | exponent is out of range
             {'text': ['a']} | in place of text
             {'words': 'a b'} | must be a list
             {'heads': [1.5]} | whole number

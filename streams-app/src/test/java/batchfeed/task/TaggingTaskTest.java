@@ -42,6 +42,13 @@ class TaggingTaskTest {
     }
 
     @Test
+    void aLabelThatIsNotUnicodeTakesNoOthersPlace() {
+        String yaml = "task: tagging\ntokenizer: {path: @wordpiece}\nlabels: [A, '?', \"\\ud83d\"]";
+        assertThat(Feeds.run(folder, yaml, "{'words': ['a'], 'tags': ['?']}").values("labels"))
+                .containsExactly("-100 1 -100");
+    }
+
+    @Test
     void byteLevelWordsAreNotGluedTogether() {
         String tokenizer = "mode: inference\ntokenizer: {path: @byte-level}\n";
         assertThat(Feeds.run(folder, "task: tagging\n" + tokenizer, "{'words': ['red', 'fox']}")

@@ -12,6 +12,7 @@ import java.util.SplittableRandom;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.ArrayUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -38,14 +39,14 @@ class WordCacheTest {
                         .words();
                 Tokens tokens = lookup.tokens(stretches.ofWords(round % 2 == 0 ? words : encoded), true);
                 String alone = word(random);
-                Tokens text = lookup.tokens(stretches.ofText(alone), false);
+                Tokens text = lookup.tokens(stretches.ofText(alone + "a " + alone), false);
                 lookup.finish();
                 assertThat(tokens.ids())
                         .isEqualTo(words.stream()
                                 .map(WordCacheTest::ids)
                                 .flatMapToInt(Arrays::stream)
                                 .toArray());
-                assertThat(text.ids()).isEqualTo(ids(alone));
+                assertThat(text.ids()).isEqualTo(ArrayUtils.addAll(ids(alone + "a"), ids(" " + alone)));
             }
         });
     }
@@ -67,6 +68,16 @@ class WordCacheTest {
         assertThat(asked).isEqualTo(words);
     }
 
+    @Test
+    void nineAsciiCharactersAndThreeIdsAreShort() {
+        ShortWords words = new ShortWords(4);
+        assertThat(words.put("123456789", new int[] {1, 0, 1_048_575})).isTrue();
+        IntList ids = new IntList();
+        ShortWords.append(words.get(ShortWords.keyOf("123456789")), ids);
+        assertThat(ids.toArray()).containsExactly(1, 0, 1_048_575);
+        assertThat(words.put("1234567890", new int[] {1})).isFalse();
+    }
+
     private static String word(Random random) {
         int kinds = 1 + random.nextInt(LETTERS.size());
         return random.ints(random.nextInt(12), 0, kinds).mapToObj(LETTERS::get).collect(Collectors.joining());
@@ -74,7 +85,8 @@ class WordCacheTest {
 
     /** None to four, and now and then too large to be packed. */
     private static int[] ids(String word) {
-        SplittableRandom random = new SplittableRandom(("<" + word).hashCode());
+        SplittableRandom random = new SplittableRandom(
+                word.chars().asLongStream().reduce(1, (seed, next) -> new SplittableRandom(seed + next).nextLong()));
         return random.ints(random.nextInt(5), 0, 1_200_000).toArray();
     }
 }
