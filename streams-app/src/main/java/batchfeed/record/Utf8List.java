@@ -112,7 +112,7 @@ public final class Utf8List extends AbstractList<String> implements RandomAccess
     }
 
     /** Whether every surrogate in it has its partner, so that UTF-8 can hold it. */
-    static boolean isUnicode(String text) {
+    public static boolean isUnicode(String text) {
         for (int i = 0; i < text.length(); i++) {
             if (Character.isSurrogate(text.charAt(i)) && !Character.isSupplementaryCodePoint(text.codePointAt(i++))) {
                 return false;

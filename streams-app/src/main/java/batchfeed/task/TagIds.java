@@ -25,8 +25,8 @@ final class TagIds {
                 .toList();
         slots = new Tag[8 * Integer.highestOneBit(names.size())];
         for (String name : names) {
-            byte[] bytes = name.getBytes(UTF_8);
-            if (new String(bytes, UTF_8).equals(name)) { // Half of a surrogate pair would pass for a question mark.
+            if (Utf8List.isUnicode(name)) { // Half of a surrogate pair would pass for a question mark.
+                byte[] bytes = name.getBytes(UTF_8);
                 slots[slotOf(bytes, 0, bytes.length)] = new Tag(bytes, idOf(name));
             }
         }

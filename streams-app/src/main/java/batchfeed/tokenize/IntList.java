@@ -26,10 +26,6 @@ public final class IntList {
         size += more.length;
     }
 
-    int get(int place) {
-        return items[place];
-    }
-
     public int size() {
         return size;
     }

@@ -69,6 +69,28 @@ class WordCacheTest {
     }
 
     @Test
+    void aFullCacheForgetsWordsButNeverConfusesThem() {
+        WordCache cache = new WordCache(4);
+        IntStream.range(0, 1000).forEach(id -> cache.put("w" + id, new int[] {id, 100_000 + id}));
+        int known = 0;
+        int knownAsShort = 0;
+        long[] found = new long[1];
+        for (int id = 0; id < 1000; id++) {
+            String word = "w" + id;
+            IntList ids = new IntList();
+            cache.probe(new Stretches().ofText(word), found);
+            if (cache.appendTo(ids, ("<" + word + ">").toCharArray(), 1, 1 + word.length(), found[0])) {
+                known++;
+                knownAsShort += found[0] == ShortWords.NONE ? 0 : 1;
+                assertThat(ids.toArray()).containsExactly(id, 100_000 + id);
+            }
+        }
+        assertThat(known - knownAsShort).isEqualTo(16);
+        // Four first slots, and the three past the last that a search may reach.
+        assertThat(knownAsShort).isEqualTo(7);
+    }
+
+    @Test
     void nineAsciiCharactersAndThreeIdsAreShort() {
         ShortWords words = new ShortWords(4);
         assertThat(words.put("123456789", new int[] {1, 0, 1_048_575})).isTrue();
