@@ -1,66 +1,99 @@
 package batchfeed;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ArchitectureTest {
-    private static final List<String> LAYERS = List.of(
-            "error",
-            "record",
-            "config",
-            "corpus",
-            "tokenize",
-            "transform",
-            "task",
-            "vocabulary",
-            "plan",
-            "tensor",
-            "batching",
-            "registry",
-            "client",
-            "stream",
-            "monitor",
-            "local",
-            "cli");
+    /** Each package, and those that it may use beside {@code error} and {@code primitive}. */
+    private static final String EDGES = """
+            error:
+            primitive:
+            local:
+            record:
+            terminal:
+            config: record
+            text: record
+            corpus: record text
+            protocol: config
+            registry: config record
+            vocabulary: config text
+            kafka: config registry
+            tokenize: record vocabulary
+            ernie: config text tokenize vocabulary
+            huggingface: tokenize vocabulary
+            meta: config kafka
+            admin: config kafka meta record
+            hub: huggingface
+            read: config kafka meta protocol record registry
+            transform: config ernie record text
+            post: config corpus kafka meta protocol read record registry
+            task: config ernie hub huggingface record text tokenize transform vocabulary
+            census: config ernie record task text transform vocabulary
+            plan: config task
+            report: record task
+            tensor: config record task
+            batching: config plan record task tensor transform
+            stream: admin batching config kafka meta protocol record registry task tensor
+            monitor: record stream
+            status: admin config kafka meta protocol read record registry stream
+            service: batching config monitor stream tensor terminal
+            cli: admin batching census config corpus kafka local meta monitor post protocol read record report service status stream task tensor terminal text
+            """;
+
+    private static final Map<String, List<String>> USES = EDGES.lines()
+            .map(line -> List.of(line.split(":? |:$")))
+            .collect(Collectors.toMap(line -> line.get(0), line -> line.subList(1, line.size())));
+
     private static final JavaClasses PRODUCT = new ClassFileImporter().importPath("target/classes");
 
     @Test
-    void everyPackageIsALayer() {
+    void everyPackageIsListed() {
         assertThat(PRODUCT.stream().map(JavaClass::getPackageName).distinct())
-                .containsExactlyInAnyOrderElementsOf(
-                        LAYERS.stream().map(layer -> "batchfeed." + layer).toList());
+                .containsExactlyInAnyOrderElementsOf(List.of(packages(List.copyOf(USES.keySet()))));
     }
 
     @Test
-    void aPackageDependsOnlyOnThoseBeforeIt() {
-        for (int i = 0; i < LAYERS.size() - 1; i++) {
+    void aPackageUsesOnlyThoseListedForIt() {
+        USES.forEach((user, used) -> {
+            List<String> others = new ArrayList<>(USES.keySet());
+            others.removeAll(used);
+            others.removeAll(List.of(user, "error", "primitive"));
             noClasses()
                     .that()
-                    .resideInAPackage("batchfeed." + LAYERS.get(i))
+                    .resideInAPackage("batchfeed." + user)
                     .should()
                     .dependOnClassesThat()
-                    .resideInAnyPackage(packages(LAYERS.subList(i + 1, LAYERS.size())))
+                    .resideInAnyPackage(packages(others))
                     .check(PRODUCT);
-        }
+        });
+    }
+
+    @Test
+    void packagesFormNoCycle() {
+        slices().matching("batchfeed.(*)").should().beFreeOfCycles().check(PRODUCT);
     }
 
     @ParameterizedTest
     @CsvSource({
-        "ai.djl..,tokenize",
+        "ai.djl..,huggingface ernie",
         "org.nd4j..,tensor",
         "org.apache.kafka.streams..,stream",
         "kafka.server..,local",
-        "picocli..,cli",
+        "picocli..,cli service",
         "io.micrometer..,monitor",
-        "org.apache.kafka..,registry client stream local cli"
+        "org.apache.kafka..,registry kafka protocol meta admin post read status stream local"
     })
     void aLibraryStaysInItsPackages(String library, String users) {
         noClasses()

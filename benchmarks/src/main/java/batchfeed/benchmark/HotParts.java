@@ -1,7 +1,6 @@
 package batchfeed.benchmark;
 
 import batchfeed.config.FeedConfig;
-import batchfeed.corpus.TextFile;
 import batchfeed.plan.Planner;
 import batchfeed.record.Batch;
 import batchfeed.record.BatchAvro;
@@ -11,6 +10,7 @@ import batchfeed.task.Row;
 import batchfeed.task.Task;
 import batchfeed.tensor.Backend;
 import batchfeed.tensor.Collator;
+import batchfeed.text.TextFile;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.SplittableRandom;

@@ -1,8 +1,8 @@
 package batchfeed.stream;
 
-import batchfeed.client.Cluster;
-import batchfeed.client.FeedTopics;
+import batchfeed.admin.FeedTopics;
 import batchfeed.config.FeedConfig;
+import batchfeed.kafka.Cluster;
 import batchfeed.local.LocalStack;
 import java.nio.file.Path;
 import java.util.List;

@@ -3,8 +3,8 @@ package batchfeed.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import batchfeed.client.Cluster;
-import batchfeed.client.Marker;
+import batchfeed.kafka.Cluster;
+import batchfeed.protocol.Marker;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

@@ -2,9 +2,9 @@ package batchfeed.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import batchfeed.client.Cluster;
-import batchfeed.client.FeedStatus;
-import batchfeed.client.Marker;
+import batchfeed.kafka.Cluster;
+import batchfeed.protocol.Marker;
+import batchfeed.status.FeedStatus;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -2,7 +2,7 @@ package batchfeed.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import batchfeed.client.Marker;
+import batchfeed.protocol.Marker;
 import batchfeed.record.Batch;
 import batchfeed.record.Sentence;
 import com.fasterxml.jackson.databind.JsonNode;

@@ -3,8 +3,8 @@ package batchfeed.it;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import batchfeed.client.Marker;
-import batchfeed.client.TopicScan;
+import batchfeed.kafka.TopicScan;
+import batchfeed.protocol.Marker;
 import batchfeed.record.Batch;
 import batchfeed.record.Rejected;
 import batchfeed.registry.WireFormat;

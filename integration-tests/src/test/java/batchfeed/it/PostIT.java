@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import batchfeed.client.FeedTopics;
-import batchfeed.client.TopicScan;
+import batchfeed.admin.FeedTopics;
+import batchfeed.kafka.TopicScan;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;

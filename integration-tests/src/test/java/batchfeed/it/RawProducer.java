@@ -1,7 +1,7 @@
 package batchfeed.it;
 
-import batchfeed.client.Cluster;
-import batchfeed.client.Marker;
+import batchfeed.kafka.Cluster;
+import batchfeed.protocol.Marker;
 import batchfeed.record.Schemas;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceAvro;

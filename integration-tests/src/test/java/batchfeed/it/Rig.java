@@ -3,7 +3,7 @@ package batchfeed.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import batchfeed.client.Cluster;
+import batchfeed.kafka.Cluster;
 import batchfeed.local.RegistryServer;
 import batchfeed.stream.OpenWindows;
 import java.nio.file.Path;

@@ -2,9 +2,9 @@ package batchfeed.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import batchfeed.client.Cluster;
-import batchfeed.client.FeedReader;
 import batchfeed.config.FeedConfig;
+import batchfeed.kafka.Cluster;
+import batchfeed.read.FeedReader;
 import batchfeed.record.Batch;
 import batchfeed.record.Rejected;
 import java.nio.file.Path;

@@ -3,8 +3,8 @@ package batchfeed.it;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import batchfeed.client.Cluster;
-import batchfeed.client.Marker;
+import batchfeed.kafka.Cluster;
+import batchfeed.protocol.Marker;
 import batchfeed.record.AvroOutput;
 import batchfeed.record.Limits;
 import batchfeed.record.Schemas;

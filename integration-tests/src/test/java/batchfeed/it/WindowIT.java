@@ -3,11 +3,11 @@ package batchfeed.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import batchfeed.client.FeedStatus;
-import batchfeed.client.Marker;
-import batchfeed.client.TopicScan;
+import batchfeed.kafka.TopicScan;
+import batchfeed.protocol.Marker;
 import batchfeed.record.Batch;
 import batchfeed.record.Sentence;
+import batchfeed.status.FeedStatus;
 import batchfeed.stream.OpenWindows;
 import java.time.Duration;
 import java.time.Instant;

@@ -3,6 +3,7 @@ package batchfeed.batching;
 import batchfeed.config.FeedConfig;
 import batchfeed.error.Wording;
 import batchfeed.plan.Planner;
+import batchfeed.primitive.Slices;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Reason;
 import batchfeed.record.Rejected;

@@ -2,8 +2,8 @@ package batchfeed.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import batchfeed.client.Cluster;
 import batchfeed.config.FeedConfig;
+import batchfeed.kafka.Cluster;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;

@@ -3,12 +3,16 @@ package batchfeed.cli;
 import static java.util.Objects.requireNonNull;
 
 import batchfeed.batching.Pipeline;
-import batchfeed.client.Cluster;
-import batchfeed.client.FeedReader;
 import batchfeed.config.FeedConfig;
 import batchfeed.error.Failure;
+import batchfeed.kafka.Cluster;
 import batchfeed.local.LocalStack;
+import batchfeed.read.FeedReader;
+import batchfeed.report.HumanReport;
+import batchfeed.report.Report;
 import batchfeed.stream.RunningFeed;
+import batchfeed.terminal.StopSignal;
+import batchfeed.terminal.Terminal;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -4,6 +4,7 @@ import batchfeed.corpus.Corpus;
 import batchfeed.error.Wording;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceJson;
+import batchfeed.terminal.Terminal;
 import java.util.List;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;

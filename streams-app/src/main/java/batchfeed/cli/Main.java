@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
+import batchfeed.terminal.StopSignal;
+import batchfeed.terminal.Terminal;
 import java.io.PrintWriter;
 import java.util.List;
 import org.apache.commons.lang3.StringUtils;

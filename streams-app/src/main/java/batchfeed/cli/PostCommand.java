@@ -2,15 +2,15 @@ package batchfeed.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import batchfeed.client.Cluster;
-import batchfeed.client.FilePost;
-import batchfeed.client.Marker;
-import batchfeed.client.Post;
-import batchfeed.client.RejectedPost;
-import batchfeed.client.StreamPost;
 import batchfeed.config.FeedConfig;
 import batchfeed.corpus.Corpus;
 import batchfeed.error.UsageError;
+import batchfeed.kafka.Cluster;
+import batchfeed.post.FilePost;
+import batchfeed.post.Post;
+import batchfeed.post.RejectedPost;
+import batchfeed.post.StreamPost;
+import batchfeed.protocol.Marker;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

@@ -1,12 +1,13 @@
 package batchfeed.cli;
 
-import batchfeed.client.Marker;
-import batchfeed.client.Post;
-import batchfeed.client.Poster;
 import batchfeed.config.Settings;
 import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
+import batchfeed.post.Post;
+import batchfeed.post.Poster;
+import batchfeed.protocol.Marker;
+import batchfeed.terminal.Terminal;
 import java.util.Locale;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;

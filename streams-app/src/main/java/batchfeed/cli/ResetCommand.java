@@ -2,12 +2,13 @@ package batchfeed.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import batchfeed.client.Cluster;
-import batchfeed.client.FeedReset;
+import batchfeed.admin.FeedReset;
 import batchfeed.config.FeedConfig;
 import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
+import batchfeed.kafka.Cluster;
+import batchfeed.terminal.Terminal;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

@@ -1,11 +1,13 @@
 package batchfeed.cli;
 
-import batchfeed.client.Cluster;
-import batchfeed.client.FeedDescription;
-import batchfeed.client.FeedStatus;
 import batchfeed.config.FeedConfig;
 import batchfeed.error.Wording;
+import batchfeed.kafka.Cluster;
+import batchfeed.meta.FeedDescription;
+import batchfeed.status.FeedStatus;
+import batchfeed.status.StatusReport;
 import batchfeed.stream.OpenWindows;
+import batchfeed.terminal.Terminal;
 import java.nio.file.Path;
 import java.time.Instant;
 import picocli.CommandLine.Command;

@@ -2,15 +2,20 @@ package batchfeed.cli;
 
 import static java.util.concurrent.CompletableFuture.delayedExecutor;
 
-import batchfeed.client.Cluster;
-import batchfeed.client.FeedDescription;
-import batchfeed.client.FeedReader;
 import batchfeed.config.FeedConfig;
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
+import batchfeed.kafka.Cluster;
+import batchfeed.meta.FeedDescription;
+import batchfeed.read.FeedReader;
 import batchfeed.record.Batch;
 import batchfeed.record.Rejected;
+import batchfeed.report.HumanReport;
+import batchfeed.report.JsonReport;
+import batchfeed.report.Report;
 import batchfeed.task.Task;
+import batchfeed.terminal.StopSignal;
+import batchfeed.terminal.Terminal;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;

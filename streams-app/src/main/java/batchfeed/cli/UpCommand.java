@@ -1,11 +1,13 @@
 package batchfeed.cli;
 
 import batchfeed.batching.Pipeline;
-import batchfeed.client.Cluster;
 import batchfeed.config.FeedConfig;
+import batchfeed.kafka.Cluster;
 import batchfeed.local.LocalStack;
 import batchfeed.monitor.MonitorServer;
+import batchfeed.service.FeedService;
 import batchfeed.stream.RunningFeed;
+import batchfeed.terminal.StopSignal;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

@@ -1,10 +1,11 @@
 package batchfeed.cli;
 
+import batchfeed.census.ListBuilder;
+import batchfeed.census.ListBuilder.Existing;
 import batchfeed.config.FeedConfig;
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
-import batchfeed.vocabulary.ListBuilder;
-import batchfeed.vocabulary.ListBuilder.Existing;
+import batchfeed.terminal.Terminal;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

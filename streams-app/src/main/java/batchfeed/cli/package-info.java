@@ -1,4 +1,4 @@
-/** A class per command, and what they print. May touch picocli and every other package. */
+/** A class per command. May touch picocli. */
 @NullMarked
 package batchfeed.cli;
 

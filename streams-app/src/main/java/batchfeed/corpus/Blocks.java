@@ -2,6 +2,8 @@ package batchfeed.corpus;
 
 import batchfeed.error.Wording;
 import batchfeed.record.Limits;
+import batchfeed.text.BadLine;
+import batchfeed.text.LineReader;
 import java.nio.CharBuffer;
 import java.util.function.Consumer;
 import java.util.function.Predicate;

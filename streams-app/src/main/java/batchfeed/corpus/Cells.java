@@ -1,6 +1,7 @@
 package batchfeed.corpus;
 
 import batchfeed.record.Utf8List;
+import batchfeed.text.TextFile;
 import java.nio.CharBuffer;
 import java.util.Arrays;
 import org.apache.commons.lang3.Validate;

@@ -4,6 +4,8 @@ import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
 import batchfeed.record.Sentence;
 import batchfeed.record.Utf8List;
+import batchfeed.text.LineReader;
+import batchfeed.text.TextFile;
 import java.nio.CharBuffer;
 import java.util.List;
 import java.util.function.Consumer;

@@ -7,6 +7,8 @@ import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
 import batchfeed.record.Sentence;
 import batchfeed.record.Utf8List;
+import batchfeed.text.LineReader;
+import batchfeed.text.TextFile;
 import java.nio.CharBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -3,6 +3,7 @@ package batchfeed.corpus;
 import batchfeed.error.Failure;
 import batchfeed.error.Wording;
 import batchfeed.record.Sentence;
+import batchfeed.text.TextFile;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

@@ -1,5 +1,6 @@
 package batchfeed.corpus;
 
+import batchfeed.text.TextFile;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;

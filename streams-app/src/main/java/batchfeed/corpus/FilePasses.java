@@ -1,6 +1,7 @@
 package batchfeed.corpus;
 
 import batchfeed.error.Failure;
+import batchfeed.text.BadLine;
 import java.util.function.Consumer;
 
 /** Opens a file as often as it is needed, and reports each of its faults only the first time. */

@@ -4,6 +4,7 @@ import batchfeed.record.BadSentence;
 import batchfeed.record.JsonTree;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceJson;
+import batchfeed.text.LineReader;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.CharBuffer;
 import java.util.LinkedHashSet;

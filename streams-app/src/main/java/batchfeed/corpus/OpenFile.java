@@ -7,6 +7,8 @@ import batchfeed.record.Limits;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceAvro;
 import batchfeed.record.Utf8List;
+import batchfeed.text.BadLine;
+import batchfeed.text.LineReader;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -1,6 +1,7 @@
 package batchfeed.corpus;
 
 import batchfeed.record.Sentence;
+import batchfeed.text.BadLine;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

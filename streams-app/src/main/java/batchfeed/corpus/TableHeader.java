@@ -3,6 +3,7 @@ package batchfeed.corpus;
 import static java.util.Objects.requireNonNullElse;
 
 import batchfeed.record.BadSentence;
+import batchfeed.text.LineReader;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;

@@ -1,6 +1,6 @@
 package batchfeed.stream;
 
-import batchfeed.batching.Slices;
+import batchfeed.primitive.Slices;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;

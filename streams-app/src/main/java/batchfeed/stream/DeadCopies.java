@@ -1,6 +1,6 @@
 package batchfeed.stream;
 
-import batchfeed.client.Cluster;
+import batchfeed.kafka.Cluster;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;

@@ -1,9 +1,9 @@
 package batchfeed.stream;
 
 import batchfeed.batching.Entry;
-import batchfeed.client.Cluster;
-import batchfeed.client.TopicScan;
 import batchfeed.config.FeedConfig;
+import batchfeed.kafka.Cluster;
+import batchfeed.kafka.TopicScan;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package batchfeed.stream;
 
-import batchfeed.client.Marker;
 import batchfeed.error.Wording;
+import batchfeed.protocol.Marker;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Reason;
 import batchfeed.registry.RegistryUnavailable;

@@ -1,13 +1,13 @@
 package batchfeed.stream;
 
+import batchfeed.admin.FeedTopics;
 import batchfeed.batching.Pipeline;
-import batchfeed.client.BackendNote;
-import batchfeed.client.Cluster;
-import batchfeed.client.FeedDescription;
-import batchfeed.client.FeedTopics;
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Topics;
 import batchfeed.error.Failure;
+import batchfeed.kafka.Cluster;
+import batchfeed.meta.BackendNote;
+import batchfeed.meta.FeedDescription;
 import batchfeed.record.Schemas;
 import batchfeed.registry.RegistryClient;
 import batchfeed.registry.SentenceDecoder;

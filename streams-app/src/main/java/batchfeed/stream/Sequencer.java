@@ -1,7 +1,7 @@
 package batchfeed.stream;
 
-import batchfeed.client.Marker;
-import batchfeed.client.Progress;
+import batchfeed.protocol.Marker;
+import batchfeed.protocol.Progress;
 import batchfeed.record.AvroInput;
 import batchfeed.record.AvroOutput;
 import batchfeed.registry.WireFormat;

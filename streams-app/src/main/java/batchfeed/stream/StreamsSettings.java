@@ -2,7 +2,7 @@ package batchfeed.stream;
 
 import static java.util.Objects.requireNonNull;
 
-import batchfeed.client.FeedTopics;
+import batchfeed.admin.FeedTopics;
 import batchfeed.config.FeedConfig;
 import batchfeed.error.UsageError;
 import java.time.Duration;

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 import batchfeed.batching.Entry;
 import batchfeed.batching.Sink;
 import batchfeed.batching.Window;
-import batchfeed.client.Marker;
+import batchfeed.protocol.Marker;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Batch;
 import batchfeed.record.BatchAvro;

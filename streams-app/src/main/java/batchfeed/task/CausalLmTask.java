@@ -1,14 +1,14 @@
 package batchfeed.task;
 
 import batchfeed.config.FeedConfig;
+import batchfeed.primitive.IntList;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
 import batchfeed.task.Output.Packed;
-import batchfeed.tokenize.IntList;
 import batchfeed.tokenize.Tokenizing;
 import batchfeed.tokenize.Tokens;
-import batchfeed.tokenize.Vocabulary;
+import batchfeed.vocabulary.Vocabulary;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -5,7 +5,7 @@ import batchfeed.error.Wording;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
-import batchfeed.tokenize.Vocabulary;
+import batchfeed.vocabulary.Vocabulary;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

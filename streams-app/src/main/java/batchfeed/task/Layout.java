@@ -3,7 +3,7 @@ package batchfeed.task;
 import batchfeed.config.FeedConfig;
 import batchfeed.error.Wording;
 import batchfeed.tokenize.Tokenizer;
-import batchfeed.tokenize.Vocabulary;
+import batchfeed.vocabulary.Vocabulary;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -6,7 +6,7 @@ import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
 import batchfeed.tokenize.Tokenizing;
 import batchfeed.tokenize.Tokens;
-import batchfeed.tokenize.Vocabulary;
+import batchfeed.vocabulary.Vocabulary;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.error.Wording;
+import batchfeed.primitive.Digest;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Dtype;
 import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
-import batchfeed.tokenize.Digest;
-import batchfeed.tokenize.Lowercase;
-import batchfeed.tokenize.Vocabulary;
+import batchfeed.text.Lowercase;
+import batchfeed.vocabulary.Vocabulary;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

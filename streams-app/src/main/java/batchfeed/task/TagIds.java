@@ -3,7 +3,7 @@ package batchfeed.task;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import batchfeed.record.Utf8List;
-import batchfeed.tokenize.Vocabulary;
+import batchfeed.vocabulary.Vocabulary;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;

@@ -1,9 +1,9 @@
 package batchfeed.task;
 
 import batchfeed.config.FeedConfig;
+import batchfeed.primitive.IntList;
 import batchfeed.record.Dtype;
 import batchfeed.record.Sentence;
-import batchfeed.tokenize.IntList;
 import batchfeed.tokenize.Tokenizing;
 import batchfeed.tokenize.Tokens;
 import java.util.ArrayList;

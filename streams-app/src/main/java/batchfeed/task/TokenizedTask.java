@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.config.FeedConfig.Overflow;
+import batchfeed.primitive.IntList;
 import batchfeed.record.Sentence;
-import batchfeed.tokenize.IntList;
 import batchfeed.tokenize.Template;
 import batchfeed.tokenize.Tokenizer;
 import batchfeed.tokenize.Tokenizing;
 import batchfeed.tokenize.Tokens;
-import batchfeed.tokenize.Vocabulary;
+import batchfeed.vocabulary.Vocabulary;
 import java.util.Arrays;
 import java.util.List;
 import java.util.random.RandomGenerator;
@@ -27,7 +27,7 @@ abstract class TokenizedTask implements Task {
     TokenizedTask(FeedConfig config) {
         this.config = config;
         this.labels = config.labels() == null ? null : Vocabulary.ofLabels(config);
-        this.tokenizer = Tokenizer.load(requireNonNull(config.tokenizer()));
+        this.tokenizer = Tokenizers.load(requireNonNull(config.tokenizer()));
         this.single = tokenizer.special().single();
         this.maxLength = config.maxLength();
         if (maxLength <= single.size()) {

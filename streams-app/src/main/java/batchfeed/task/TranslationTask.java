@@ -3,14 +3,14 @@ package batchfeed.task;
 import static java.util.Objects.requireNonNull;
 
 import batchfeed.config.FeedConfig;
+import batchfeed.primitive.Digest;
+import batchfeed.primitive.IntList;
 import batchfeed.record.Dtype;
 import batchfeed.record.Sentence;
-import batchfeed.tokenize.Digest;
-import batchfeed.tokenize.IntList;
-import batchfeed.tokenize.Vocabulary;
 import batchfeed.transform.Alignment;
 import batchfeed.transform.FeaturedText;
 import batchfeed.transform.FeaturedText.Token;
+import batchfeed.vocabulary.Vocabulary;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;

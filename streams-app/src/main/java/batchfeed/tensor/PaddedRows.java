@@ -1,13 +1,13 @@
 package batchfeed.tensor;
 
 import batchfeed.config.BatchConfig;
+import batchfeed.primitive.IntList;
 import batchfeed.record.Dtype;
 import batchfeed.record.Tensor;
 import batchfeed.task.Axis;
 import batchfeed.task.Column;
 import batchfeed.task.Output;
 import batchfeed.task.Row;
-import batchfeed.tokenize.IntList;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import batchfeed.error.Failure;
 import batchfeed.error.Wording;
+import batchfeed.primitive.Digest;
 import batchfeed.record.Dtype;
-import batchfeed.tokenize.Digest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

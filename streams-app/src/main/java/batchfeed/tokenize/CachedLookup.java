@@ -1,5 +1,6 @@
 package batchfeed.tokenize;
 
+import batchfeed.primitive.IntList;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;

@@ -3,7 +3,7 @@ package batchfeed.tokenize;
 import java.util.List;
 
 /** One way of cutting text into ids, with no special tokens added and no cache. Safe on many threads. */
-interface Engine {
+public interface Engine {
     /** Ids, and each one's start and end in code points. */
     record Located(int[] ids, int[] offsets) {}
 

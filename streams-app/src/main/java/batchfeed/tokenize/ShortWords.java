@@ -1,5 +1,6 @@
 package batchfeed.tokenize;
 
+import batchfeed.primitive.IntList;
 import java.util.concurrent.atomic.AtomicLongArray;
 
 /**

@@ -1,5 +1,6 @@
 package batchfeed.tokenize;
 
+import batchfeed.vocabulary.Vocabulary;
 import java.util.BitSet;
 import java.util.stream.IntStream;
 
@@ -12,14 +13,14 @@ import java.util.stream.IntStream;
 public record SpecialTokens(
         int pad, int unknown, int end, int mask, BitSet all, Template single, Template pair, boolean typesByDefault) {
 
-    static SpecialTokens ernie(int pad, int unknown, int cls, int sep, int mask) {
+    public static SpecialTokens ernie(int pad, int unknown, int cls, int sep, int mask) {
         BitSet all = new BitSet();
         IntStream.of(pad, unknown, cls, sep, mask).filter(id -> id >= 0).forEach(all::set);
         return new SpecialTokens(
                 pad, unknown, sep, mask, all, Template.bert(cls, sep, false), Template.bert(cls, sep, true), true);
     }
 
-    static SpecialTokens ernie(Vocabulary vocabulary) {
+    public static SpecialTokens ernie(Vocabulary vocabulary) {
         return ernie(
                 vocabulary.require("[PAD]"),
                 vocabulary.require("[UNK]"),

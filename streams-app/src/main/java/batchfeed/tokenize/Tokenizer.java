@@ -1,8 +1,6 @@
 package batchfeed.tokenize;
 
-import static java.util.Objects.requireNonNull;
-
-import batchfeed.config.TokenizerConfig;
+import batchfeed.vocabulary.Vocabulary;
 
 /** A loaded tokenizer with its caches. Safe on many threads, each with a {@link Tokenizing} of its own. */
 public final class Tokenizer {
@@ -16,26 +14,12 @@ public final class Tokenizer {
     private final WordCache stretchCache = new WordCache(CACHE_BITS);
     private final WordCache wordCache = new WordCache(CACHE_BITS);
 
-    Tokenizer(Engine engine, SpecialTokens special, Vocabulary vocabulary, String digest) {
+    public Tokenizer(Engine engine, SpecialTokens special, Vocabulary vocabulary, String digest) {
         this.engine = engine;
         this.special = special;
         this.vocabulary = vocabulary;
         this.digest = digest;
         this.marksLaterPieces = vocabulary.id("##s") != Vocabulary.ABSENT;
-    }
-
-    /** @throws UsageError if its files are missing or wrong */
-    public static Tokenizer load(TokenizerConfig config) {
-        return switch (config.type()) {
-            case HUGGINGFACE ->
-                HuggingFaceFiles.read(
-                                config.model() != null
-                                        ? ModelHub.fromEnvironment().fetch(config.model())
-                                        : requireNonNull(config.path()))
-                        .tokenizer();
-            case SPACE, CHAR -> ErnieEngine.tokenizer(config);
-            case SENTENCEPIECE -> SentencePieceEngine.tokenizer(config);
-        };
     }
 
     public Tokenizing begin() {

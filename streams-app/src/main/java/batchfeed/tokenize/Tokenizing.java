@@ -1,5 +1,6 @@
 package batchfeed.tokenize;
 
+import batchfeed.primitive.IntList;
 import java.util.List;
 
 /** One thread's round of tokenizing: ask for many texts, call {@link #finish()}, and only then read the tokens. */

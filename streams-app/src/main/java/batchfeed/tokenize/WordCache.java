@@ -1,5 +1,6 @@
 package batchfeed.tokenize;
 
+import batchfeed.primitive.IntList;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;

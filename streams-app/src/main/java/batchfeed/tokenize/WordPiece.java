@@ -5,9 +5,9 @@ import java.util.List;
 import java.util.Map;
 
 /** Cuts a word into the longest pieces that a vocabulary has, from the left. */
-final class WordPiece {
+public final class WordPiece {
     /** Receives each piece's id and its stretch of the text. */
-    interface Pieces {
+    public interface Pieces {
         void add(int id, int from, int to);
     }
 
@@ -18,7 +18,7 @@ final class WordPiece {
     private int longestPiece;
 
     /** The prefixes are how the vocabulary spells a word's first piece and its later ones. */
-    WordPiece(List<String> tokens, String firstPrefix, String laterPrefix, int unknown, int longestWord) {
+    public WordPiece(List<String> tokens, String firstPrefix, String laterPrefix, int unknown, int longestWord) {
         this.unknown = unknown;
         this.longestWord = longestWord;
         for (int id = 0; id < tokens.size(); id++) {
@@ -34,7 +34,7 @@ final class WordPiece {
     }
 
     /** Gives a word's pieces; or, if it is too long or cannot be cut, one unknown token for all of it. */
-    void cut(String text, int from, int to, Pieces pieces) {
+    public void cut(String text, int from, int to, Pieces pieces) {
         if (to - from > longestWord) {
             pieces.add(unknown, from, to);
             return;
@@ -61,7 +61,7 @@ final class WordPiece {
         }
     }
 
-    static boolean isAsciiAlphanumeric(char character) {
+    public static boolean isAsciiAlphanumeric(char character) {
         return (character >= 'a' && character <= 'z')
                 || (character >= 'A' && character <= 'Z')
                 || (character >= '0' && character <= '9');

@@ -1,4 +1,4 @@
-/** Text to token ids: Hugging Face's tokenizers behind a word cache, ERNIE's three, and plain lists. May touch DJL. */
+/** Text to token ids: a word cache in front of any {@link batchfeed.tokenize.Engine}. */
 @NullMarked
 package batchfeed.tokenize;
 

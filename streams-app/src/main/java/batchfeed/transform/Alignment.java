@@ -1,9 +1,9 @@
 package batchfeed.transform;
 
 import batchfeed.error.Wording;
+import batchfeed.primitive.IntList;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Reason;
-import batchfeed.tokenize.IntList;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 

@@ -4,7 +4,7 @@ import batchfeed.config.FeedConfig;
 import batchfeed.config.Settings;
 import batchfeed.config.TaskKind;
 import batchfeed.record.Sentence;
-import batchfeed.tokenize.Lowercase;
+import batchfeed.text.Lowercase;
 import java.util.List;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;

@@ -3,8 +3,8 @@ package batchfeed.transform;
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Settings;
 import batchfeed.config.TaskKind;
+import batchfeed.ernie.SentencePieceModel;
 import batchfeed.record.Sentence;
-import batchfeed.tokenize.SentencePieceModel;
 import java.util.List;
 import java.util.random.RandomGenerator;
 

@@ -1,4 +1,4 @@
-/** Builds the word and label lists that a config names, from a corpus as the feed's task would see it. May write files. */
+/** Lists of tokens or labels with their ids, and the files that hold them. */
 @NullMarked
 package batchfeed.vocabulary;
 

@@ -3,12 +3,12 @@ package batchfeed.local;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import batchfeed.client.Cluster;
-import batchfeed.client.Configs;
-import batchfeed.client.FeedDescription;
-import batchfeed.client.FeedTopics;
+import batchfeed.admin.FeedTopics;
 import batchfeed.config.FeedConfig;
 import batchfeed.error.Failure;
+import batchfeed.kafka.Cluster;
+import batchfeed.kafka.Configs;
+import batchfeed.meta.FeedDescription;
 import batchfeed.record.Schemas;
 import java.io.IOException;
 import java.net.ServerSocket;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import batchfeed.client.Configs;
+import batchfeed.kafka.Configs;
 import batchfeed.local.RegistryServer;
 import batchfeed.record.AvroOutput;
 import batchfeed.record.BadSentence;

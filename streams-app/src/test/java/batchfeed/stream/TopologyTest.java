@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import batchfeed.Feeds;
 import batchfeed.batching.Pipeline;
-import batchfeed.client.Marker;
-import batchfeed.client.Progress;
 import batchfeed.config.FeedConfig;
+import batchfeed.protocol.Marker;
+import batchfeed.protocol.Progress;
 import batchfeed.record.Batch;
 import batchfeed.record.BatchAvro;
 import batchfeed.record.Rejected;

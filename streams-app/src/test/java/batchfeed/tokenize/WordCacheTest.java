@@ -2,6 +2,7 @@ package batchfeed.tokenize;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import batchfeed.primitive.IntList;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceAvro;
 import java.util.ArrayList;

@@ -1,0 +1,191 @@
+package batchfeed.admin;
+
+import static java.util.Objects.requireNonNullElse;
+
+import batchfeed.config.FeedConfig;
+import batchfeed.config.Settings;
+import batchfeed.config.Topics;
+import batchfeed.error.Failure;
+import batchfeed.error.UsageError;
+import batchfeed.error.Wording;
+import batchfeed.kafka.Cluster;
+import batchfeed.meta.FeedDescription;
+import batchfeed.meta.Fingerprint;
+import batchfeed.meta.MetaTopic;
+import batchfeed.record.Limits;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a feed's topics, and refuses to go on with topics that would be misread. */
+public final class FeedTopics {
+    private static final int SEGMENT_BYTES = 64 * 1024 * 1024;
+    // A producer packs small records together, and the broker's limit applies to the pack.
+    private static final int PRODUCER_BATCH_BYTES = 1024 * 1024;
+    private static final String START_OVER = "use another feed name, or delete the feed's data with 'batchfeed reset'";
+
+    private FeedTopics() {}
+
+    /** Creates what is missing and records the feed's description. Any number of copies may call this at once. */
+    public static FeedDescription provision(
+            Cluster cluster, FeedConfig config, String encoding, List<String> labels, String fingerprint) {
+        Topics topics = config.topics();
+        FeedDescription recorded = FeedDescription.find(cluster, config).orElse(null);
+        try (TopicAdmin admin = new TopicAdmin(cluster)) {
+            if (recorded != null) {
+                checkUnchanged(recorded, topics, admin);
+            } else if (!topics.ownsSentences() && admin.find(topics.sentences()).isEmpty()) {
+                throw new UsageError("topics.sentences: there is no topic " + Wording.quote(topics.sentences()) + " on "
+                        + cluster.bootstrap() + "; create it, or remove the key to let the feed make its own");
+            }
+            Set<String> existing = admin.names();
+            List<NewTopic> wanted = wanted(config);
+            admin.create(wanted.stream()
+                    .filter(topic -> !existing.contains(topic.name()))
+                    .toList());
+            TopicDescription sentences = admin.describe(topics.sentences());
+            TopicDescription batches = admin.describe(topics.batches());
+            checkPartitions(sentences, "sentence-partitions", topics.sentencePartitions());
+            checkPartitions(batches, "batch-partitions", topics.batchPartitions());
+            wanted.stream()
+                    .filter(topic -> existing.contains(topic.name()))
+                    .forEach(topic -> admin.adjust(topic.name(), topic.configs()));
+            existing.stream()
+                    .filter(topic -> isInternal(topics, topic))
+                    .forEach(topic -> admin.adjust(topic, internalTopicSettings(config)));
+
+            Fingerprint chosen = Fingerprint.choose(recorded, encoding, labels, fingerprint);
+            FeedDescription description = new FeedDescription(
+                    config.name(),
+                    Settings.nameOf(config.task()),
+                    Settings.nameOf(config.mode()),
+                    config.batch().pack(),
+                    Settings.nameOf(config.input()),
+                    config.fields(),
+                    topics.sentences(),
+                    sentences.partitions().size(),
+                    batches.partitions().size(),
+                    sentences.topicId().toString(),
+                    batches.topicId().toString(),
+                    chosen.value(),
+                    encoding,
+                    List.copyOf(labels),
+                    chosen.spent());
+            if (!description.equals(recorded)) {
+                description.publish(cluster, topics);
+            }
+            return description;
+        }
+    }
+
+    /** The settings of the topics that Kafka Streams makes, which carry both sentences and finished batches. */
+    public static Map<String, String> internalTopicSettings(FeedConfig config) {
+        int largest = Math.max(Limits.SENTENCE_BYTES, config.batch().maxBytes());
+        return Map.of(
+                TopicAdmin.MESSAGE_BYTES,
+                String.valueOf(largest + PRODUCER_BATCH_BYTES + Limits.RECORD_OVERHEAD_BYTES),
+                "segment.bytes",
+                String.valueOf(SEGMENT_BYTES));
+    }
+
+    /** Whether Kafka Streams made this topic for the feed. */
+    static boolean isInternal(Topics topics, String topic) {
+        return topic.matches(Pattern.quote(topics.applicationId()) + "-[\\w-]+-(changelog|repartition)");
+    }
+
+    private static List<NewTopic> wanted(FeedConfig config) {
+        Topics topics = config.topics();
+        List<NewTopic> wanted = new ArrayList<>();
+        if (topics.ownsSentences()) {
+            wanted.add(log(
+                    topics,
+                    topics.sentences(),
+                    requireNonNullElse(topics.sentencePartitions(), 1),
+                    Limits.SENTENCE_BYTES));
+        }
+        wanted.add(log(
+                topics,
+                topics.batches(),
+                topics.batchPartitions(),
+                Math.max(config.batch().maxBytes(), PRODUCER_BATCH_BYTES)));
+        wanted.add(log(topics, topics.rejected(), 1, Limits.SENTENCE_BYTES));
+        for (String name : List.of(topics.posts(), topics.meta())) {
+            wanted.add(topic(
+                    topics,
+                    name,
+                    1,
+                    MetaTopic.LARGEST_BYTES,
+                    Map.of("cleanup.policy", "compact", "segment.bytes", String.valueOf(SEGMENT_BYTES / 4))));
+        }
+        return wanted;
+    }
+
+    private static NewTopic log(Topics topics, String name, int partitions, int payloadBytes) {
+        Duration retention = topics.retention();
+        return topic(
+                topics,
+                name,
+                partitions,
+                payloadBytes,
+                Map.of(
+                        "cleanup.policy",
+                        "delete",
+                        TopicAdmin.RETENTION,
+                        String.valueOf(retention == null ? -1 : retention.toMillis()),
+                        "retention.bytes",
+                        "-1",
+                        "message.timestamp.type",
+                        "LogAppendTime"));
+    }
+
+    private static NewTopic topic(
+            Topics topics, String name, int partitions, int payloadBytes, Map<String, String> more) {
+        Map<String, String> settings = new HashMap<>(more);
+        settings.put(TopicAdmin.MESSAGE_BYTES, String.valueOf(payloadBytes + Limits.RECORD_OVERHEAD_BYTES));
+        return new NewTopic(
+                        name,
+                        Optional.of(partitions),
+                        Optional.ofNullable(topics.replication()).map(Integer::shortValue))
+                .configs(settings);
+    }
+
+    private static void checkUnchanged(FeedDescription recorded, Topics topics, TopicAdmin admin) {
+        if (!recorded.sentencesTopic().equals(topics.sentences())) {
+            throw new UsageError(
+                    "topics.sentences: the feed has been reading " + Wording.quote(recorded.sentencesTopic())
+                            + " and cannot change to " + Wording.quote(topics.sentences()) + "; " + START_OVER);
+        }
+        checkSameTopic(admin, topics.sentences(), recorded.sentencesTopicId(), recorded.sentencePartitions());
+        checkSameTopic(admin, topics.batches(), recorded.batchesTopicId(), recorded.batchPartitions());
+    }
+
+    private static void checkSameTopic(TopicAdmin admin, String name, String id, int partitions) {
+        TopicDescription topic = admin.find(name)
+                .orElseThrow(() -> new Failure("the feed's topic " + name + " has been deleted; " + START_OVER));
+        if (!topic.topicId().toString().equals(id)) {
+            throw new Failure("the feed's topic " + name + " was deleted and made anew; " + START_OVER);
+        }
+        if (topic.partitions().size() != partitions) {
+            throw new Failure("the topic " + name + " had " + Wording.count(partitions, "partition")
+                    + " when the feed began, and has " + topic.partitions().size() + " now; a feed cannot follow that: "
+                    + START_OVER);
+        }
+    }
+
+    private static void checkPartitions(TopicDescription topic, String key, @Nullable Integer configured) {
+        int actual = topic.partitions().size();
+        if (configured != null && configured != actual) {
+            throw new UsageError("topics." + key + " is " + configured + ", but " + topic.name() + " has "
+                    + Wording.count(actual, "partition") + " and that cannot change; set it to " + actual + ", "
+                    + START_OVER);
+        }
+    }
+}

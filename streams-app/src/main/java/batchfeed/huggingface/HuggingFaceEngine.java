@@ -1,0 +1,74 @@
+package batchfeed.huggingface;
+
+import batchfeed.primitive.IntList;
+import batchfeed.tokenize.Engine;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A Hugging Face tokenizer. */
+final class HuggingFaceEngine implements Engine {
+    private final NativeTokenizer tokenizer;
+    private final PipelineTraits traits;
+    private final @Nullable PlainText shortcut;
+
+    HuggingFaceEngine(NativeTokenizer tokenizer, PipelineTraits traits, @Nullable PlainText shortcut) {
+        this.tokenizer = tokenizer;
+        this.traits = traits;
+        this.shortcut = shortcut;
+    }
+
+    @Override
+    public int[] ids(String text) {
+        return tokenizer.ids(text);
+    }
+
+    @Override
+    public int[][] idsOfEach(List<String> texts) {
+        if (shortcut == null) {
+            return tokenizer.idsOfEach(texts);
+        }
+        int[][] ids = new int[texts.size()][];
+        IntList places = new IntList();
+        List<String> others = new ArrayList<>();
+        for (int i = 0; i < ids.length; i++) {
+            int[] found = shortcut.ids(texts.get(i));
+            if (found != null) {
+                ids[i] = found;
+            } else {
+                places.add(i);
+                others.add(texts.get(i));
+            }
+        }
+        int[][] rest = tokenizer.idsOfEach(others);
+        int next = 0;
+        for (int place : places.toArray()) {
+            ids[place] = rest[next++];
+        }
+        return ids;
+    }
+
+    @Override
+    public Located locate(String text) {
+        return tokenizer.locate(text);
+    }
+
+    @Override
+    public boolean repeatable() {
+        return traits.repeatable();
+    }
+
+    @Override
+    public boolean splitsAtSpaces() {
+        return traits.splitsAtSpaces();
+    }
+
+    @Override
+    public String asWord(String word) {
+        boolean bare = !traits.byteLevel()
+                || word.isEmpty()
+                || word.startsWith(" ")
+                || traits.addedTokens().contains(word);
+        return bare ? word : " " + word;
+    }
+}

@@ -1,0 +1,120 @@
+package batchfeed.huggingface;
+
+import ai.djl.huggingface.tokenizers.jni.CharSpan;
+import ai.djl.huggingface.tokenizers.jni.LibUtils;
+import ai.djl.huggingface.tokenizers.jni.TokenizersLibrary;
+import batchfeed.primitive.IntList;
+import batchfeed.tokenize.Djl;
+import batchfeed.tokenize.Engine;
+import batchfeed.tokenize.Template;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.LongFunction;
+
+/**
+ * Hugging Face's Rust tokenizer through DJL's binding. DJL's own wrapper copies seven arrays and every token's
+ * spelling out of each encoding; this asks for only what is needed. It lives as long as the process.
+ */
+final class NativeTokenizer {
+    private static final int TEXTS_PER_CALL = 1024;
+    private static final TokenizersLibrary LIBRARY = loadLibrary();
+
+    private final long handle;
+
+    NativeTokenizer(String json) {
+        handle = LIBRARY.createTokenizerFromString(json);
+        LIBRARY.disablePadding(handle);
+        LIBRARY.disableTruncation(handle);
+    }
+
+    int[] ids(String text) {
+        return read(LIBRARY.encode(handle, text, false), encoding -> narrow(LIBRARY.getTokenIds(encoding)));
+    }
+
+    /** As a list of "words", each text passes the whole pipeline alone, and its index comes back as the word id. */
+    int[][] idsOfEach(List<String> texts) {
+        List<int[]> result = new ArrayList<>(texts.size());
+        for (int start = 0; start < texts.size(); start += TEXTS_PER_CALL) {
+            String[] some = texts.subList(start, Math.min(texts.size(), start + TEXTS_PER_CALL))
+                    .toArray(String[]::new);
+            result.addAll(read(LIBRARY.encodeList(handle, some, false), encoding -> byWord(encoding, some.length)));
+        }
+        return result.toArray(int[][]::new);
+    }
+
+    Engine.Located locate(String text) {
+        return read(LIBRARY.encode(handle, text, false), encoding -> {
+            CharSpan[] spans = LIBRARY.getTokenCharSpans(encoding);
+            int[] offsets = new int[2 * spans.length];
+            for (int i = 0; i < spans.length; i++) {
+                if (spans[i] != null) {
+                    offsets[2 * i] = spans[i].getStart();
+                    offsets[2 * i + 1] = spans[i].getEnd();
+                }
+            }
+            return new Engine.Located(narrow(LIBRARY.getTokenIds(encoding)), offsets);
+        });
+    }
+
+    /** Learns the template by seeing what the tokenizer puts around a text that gives some tokens. */
+    Template template(String probe, boolean pair) {
+        int length = ids(probe).length;
+        long probed = pair ? LIBRARY.encodeDual(handle, probe, probe, true) : LIBRARY.encode(handle, probe, true);
+        return read(probed, encoding -> {
+            int[] ids = narrow(LIBRARY.getTokenIds(encoding));
+            int[] types = narrow(LIBRARY.getTypeIds(encoding));
+            long[] added = LIBRARY.getSpecialTokenMask(encoding);
+            IntList[] stretches = {new IntList(), new IntList(), new IntList()};
+            IntList slotTypes = new IntList();
+            int stretch = 0;
+            for (int i = 0; i < ids.length; i += added[i] == 1 ? 1 : length) {
+                slotTypes.add(types[i]);
+                if (added[i] == 1) {
+                    stretches[stretch].add(ids[i]);
+                } else {
+                    stretch += pair ? 1 : 2;
+                }
+            }
+            return new Template(
+                    stretches[0].toArray(), stretches[1].toArray(), stretches[2].toArray(), slotTypes.toArray(), pair);
+        });
+    }
+
+    private static List<int[]> byWord(long encoding, int words) {
+        int[] ids = narrow(LIBRARY.getTokenIds(encoding));
+        long[] owners = LIBRARY.getWordIds(encoding);
+        List<int[]> result = new ArrayList<>(words);
+        int end = 0;
+        for (int word = 0; word < words; word++) {
+            int start = end;
+            while (end < ids.length && owners[end] == word) {
+                end++;
+            }
+            result.add(Arrays.copyOfRange(ids, start, end));
+        }
+        return result;
+    }
+
+    private static <T> T read(long encoding, LongFunction<T> reader) {
+        try {
+            return reader.apply(encoding);
+        } finally {
+            LIBRARY.deleteEncoding(encoding);
+        }
+    }
+
+    private static int[] narrow(long[] values) {
+        int[] ints = new int[values.length];
+        for (int i = 0; i < ints.length; i++) {
+            ints[i] = Math.toIntExact(values[i]);
+        }
+        return ints;
+    }
+
+    private static TokenizersLibrary loadLibrary() {
+        Djl.keepOffline();
+        LibUtils.checkStatus();
+        return TokenizersLibrary.LIB;
+    }
+}

@@ -1,0 +1,91 @@
+package batchfeed.huggingface;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * What a tokenizer.json's steps allow. Only set-ups known to treat each space-led stretch of a text on its own are
+ * cached by the word; any other is tokenized whole, which is slower and always right.
+ */
+record PipelineTraits(boolean repeatable, boolean splitsAtSpaces, boolean byteLevel, Set<String> addedTokens) {
+    private static final Set<String> SPACE_DROPPERS = Set.of("BertPreTokenizer", "Whitespace", "WhitespaceSplit");
+    private static final Set<String> LOCAL_NORMALIZERS =
+            Set.of("BertNormalizer", "Lowercase", "NFC", "NFD", "NFKC", "NFKD", "StripAccents", "Precompiled");
+
+    /** Llama 3's and Qwen's patterns. No match of theirs runs from a visible character into a space. */
+    private static final Set<String> KNOWN_PATTERNS = Stream.of("\\p{N}{1,3}", "\\p{N}")
+            .map(digits -> "(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\\r\\n\\p{L}\\p{N}]?\\p{L}+|" + digits
+                    + "| ?[^\\s\\p{L}\\p{N}]+[\\r\\n]*|\\s*[\\r\\n]+|\\s+(?!\\S)|\\s+")
+            .collect(Collectors.toUnmodifiableSet());
+
+    static PipelineTraits of(JsonNode definition) {
+        List<String> normalizers = steps(definition.path("normalizer"), "normalizers").stream()
+                .map(PipelineTraits::type)
+                .toList();
+        List<JsonNode> splitters = splitters(definition);
+        Set<String> added = new HashSet<>();
+        boolean addedStayInOneWord = true;
+        for (JsonNode token : definition.path("added_tokens")) {
+            String content = token.path("content").asText();
+            if (!content.isEmpty()) {
+                added.add(content);
+            }
+            addedStayInOneWord &=
+                    !token.path("rstrip").asBoolean() && content.chars().noneMatch(Character::isSpaceChar);
+        }
+        boolean repeatable = definition.at("/model/dropout").asDouble() == 0;
+        return new PipelineTraits(
+                repeatable,
+                repeatable && addedStayInOneWord && cutsBeforeSpaces(normalizers, splitters),
+                splitters.stream().anyMatch(step -> type(step).equals("ByteLevel")),
+                added);
+    }
+
+    static List<JsonNode> splitters(JsonNode definition) {
+        return steps(definition.path("pre_tokenizer"), "pretokenizers");
+    }
+
+    private static boolean cutsBeforeSpaces(List<String> normalizers, List<JsonNode> splitters) {
+        if (splitters.isEmpty() || !splitters.stream().skip(1).allMatch(PipelineTraits::ignoresPlace)) {
+            return false;
+        }
+        JsonNode first = splitters.get(0);
+        if (SPACE_DROPPERS.contains(type(first))) {
+            return LOCAL_NORMALIZERS.containsAll(normalizers);
+        }
+        // These keep spaces, so the normalizer must make and remove none.
+        return normalizers.stream().allMatch("NFC"::equals)
+                && switch (type(first)) {
+                    case "ByteLevel" -> first.path("use_regex").asBoolean(true);
+                    case "Metaspace" -> first.path("split").asBoolean(true) && ignoresPlace(first);
+                    case "Split" ->
+                        KNOWN_PATTERNS.contains(first.at("/pattern/Regex").asText())
+                                && first.path("behavior").asText().equals("Isolated")
+                                && !first.path("invert").asBoolean();
+                    default -> false;
+                };
+    }
+
+    private static boolean ignoresPlace(JsonNode step) {
+        return !step.path("prepend_scheme").asText().equals("first");
+    }
+
+    private static List<JsonNode> steps(JsonNode node, String listKey) {
+        List<JsonNode> steps = new ArrayList<>();
+        if (type(node).equals("Sequence")) {
+            node.path(listKey).forEach(step -> steps.addAll(steps(step, listKey)));
+        } else if (node.isObject()) {
+            steps.add(node);
+        }
+        return steps;
+    }
+
+    private static String type(JsonNode step) {
+        return step.path("type").asText();
+    }
+}

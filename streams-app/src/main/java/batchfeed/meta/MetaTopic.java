@@ -1,0 +1,48 @@
+package batchfeed.meta;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import batchfeed.config.Topics;
+import batchfeed.kafka.Cluster;
+import batchfeed.kafka.TopicScan;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
+
+/** A feed's compacted meta topic, as a small map. */
+public record MetaTopic(Cluster cluster, Topics topics) {
+    public static final int LARGEST_BYTES = 8_000_000;
+
+    Optional<byte[]> read(String key) {
+        AtomicReference<byte @Nullable []> latest = new AtomicReference<>();
+        try (TopicScan scan = new TopicScan(cluster)) {
+            scan.all(topics.meta(), record -> {
+                if (Arrays.equals(record.key(), key.getBytes(UTF_8))) {
+                    latest.set(record.value());
+                }
+            });
+        }
+        return Optional.ofNullable(latest.get());
+    }
+
+    void write(String key, byte @Nullable [] value) {
+        Map<String, Object> settings = cluster.clientSettings();
+        settings.keySet().removeAll(List.of("transactional.id", "max.block.ms"));
+        settings.put("acks", "all");
+        settings.put("max.request.size", LARGEST_BYTES);
+        // A repeat does no harm here, and a new broker takes a while to give out its first producer id.
+        settings.put("enable.idempotence", false);
+        try (KafkaProducer<byte[], byte[]> producer =
+                new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer())) {
+            cluster.await(
+                    producer.send(new ProducerRecord<>(topics.meta(), 0, key.getBytes(UTF_8), value)),
+                    "write " + topics.meta());
+        }
+    }
+}

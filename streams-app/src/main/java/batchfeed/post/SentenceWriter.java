@@ -1,0 +1,43 @@
+package batchfeed.post;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import batchfeed.error.Failure;
+import batchfeed.kafka.Cluster;
+import batchfeed.meta.FeedDescription;
+import batchfeed.record.Schemas;
+import batchfeed.record.Sentence;
+import batchfeed.record.SentenceAvro;
+import batchfeed.record.SentenceJson;
+import batchfeed.registry.WireFormat;
+
+/** Writes a sentence in the form that the running feed reads. */
+interface SentenceWriter {
+    byte[] write(Sentence sentence);
+
+    static SentenceWriter of(Cluster cluster, FeedDescription feed) {
+        return switch (feed.input()) {
+            case "json" ->
+                sentence ->
+                        SentenceJson.write(sentence, feed.fields()).toString().getBytes(UTF_8);
+            case "text" -> SentenceWriter::text;
+            default -> {
+                // Always the feed's own subject: that of a topic which others made keeps its schema.
+                int id = cluster.registry().register(feed.name() + ".sentences-value", Schemas.SENTENCE);
+                yield sentence -> WireFormat.frame(id, SentenceAvro.encode(sentence));
+            }
+        };
+    }
+
+    private static byte[] text(Sentence sentence) {
+        if (sentence.source() != null
+                || sentence.textPair() != null
+                || sentence.target() != null
+                || sentence.segments() != null) {
+            throw new Failure("the feed has 'input: text', which cannot carry a sentence's source, text_pair, target"
+                    + " or segments; use 'input: json', or leave the field out as in --field target=");
+        }
+        return requireNonNullElse(sentence.text(), "").getBytes(UTF_8);
+    }
+}

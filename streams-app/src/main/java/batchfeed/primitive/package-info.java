@@ -1,0 +1,5 @@
+/** Small tools that several packages need. Touches nothing else. */
+@NullMarked
+package batchfeed.primitive;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** Reads a feed's batches and rejects in order. May touch Kafka's clients. */
+@NullMarked
+package batchfeed.read;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,250 @@
+package batchfeed.post;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import batchfeed.admin.FeedReset;
+import batchfeed.admin.FeedTopics;
+import batchfeed.config.FeedConfig;
+import batchfeed.corpus.Corpus;
+import batchfeed.corpus.CorpusFile;
+import batchfeed.corpus.Format;
+import batchfeed.corpus.Order;
+import batchfeed.corpus.ReadSettings;
+import batchfeed.kafka.Cluster;
+import batchfeed.kafka.Configs;
+import batchfeed.kafka.TopicScan;
+import batchfeed.local.LocalStack;
+import batchfeed.protocol.Marker;
+import batchfeed.record.BadSentence;
+import batchfeed.record.Reason;
+import batchfeed.record.Rejected;
+import batchfeed.record.Sentence;
+import batchfeed.record.SentenceAvro;
+import batchfeed.registry.SentenceDecoder;
+import batchfeed.registry.WireFormat;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class PostTest {
+    private static final AtomicInteger FEEDS = new AtomicInteger();
+
+    @TempDir
+    static Path folder;
+
+    private static LocalStack stack;
+
+    private FeedConfig config;
+    private Cluster cluster;
+
+    @BeforeAll
+    static void start() {
+        stack = LocalStack.start(folder.resolve("data"), 0, 0);
+    }
+
+    @AfterAll
+    static void stop() {
+        stack.close();
+    }
+
+    @Test
+    void sentencesAreDealtEvenlyAndEveryPartitionGetsEachEnd() throws IOException {
+        feed("topics: {sentence-partitions: 3}");
+        Order twice = new Order(false, List.of(), Order.UNLIMITED, 2, false, 0);
+        post(corpus("even.txt", "a\nb\nc\nd\ne\nf\n", twice), false, Marker.END);
+        Map<Integer, String> byPartition = records().stream()
+                .collect(Collectors.groupingBy(
+                        ConsumerRecord::partition, Collectors.mapping(this::textOf, Collectors.joining(" "))));
+        assertThat(byPartition.values())
+                .containsExactlyInAnyOrder("a d END a d END", "b e END b e END", "c f END c f END");
+    }
+
+    @Test
+    void aSentenceIsCommittedWhileItsPosterWaitsAndBlocksNoOther() {
+        feed("");
+        try (Poster slow = new Poster(cluster, config);
+                Poster other = new Poster(cluster, config)) {
+            slow.post(text("slow"));
+            await().until(() -> slow.sentences() == 1);
+            other.post(text("other"));
+            await().untilAsserted(() -> assertThat(texts()).containsExactly("slow", "other"));
+        }
+    }
+
+    @Test
+    void aJsonTopicGetsItsOwnFieldNames() {
+        feed("input: json\nfields: {text: source}");
+        try (Poster poster = new Poster(cluster, config)) {
+            poster.post(Sentence.builder().id("1").source("news").text("é").build());
+        }
+        assertThat(records())
+                .map(record -> new String(record.value(), UTF_8))
+                .containsExactly("{\"id\":\"1\",\"source\":\"é\"}");
+    }
+
+    @Test
+    void aTextTopicGetsBareTextAndNeverLosesATargetSilently() {
+        feed("input: text");
+        try (Poster poster = new Poster(cluster, config)) {
+            poster.post(text("é"));
+            assertThatThrownBy(
+                            () -> poster.post(text("a").toBuilder().target("b").build()))
+                    .hasMessageContaining("input: json");
+        }
+        assertThat(records()).map(record -> new String(record.value(), UTF_8)).containsExactly("é");
+    }
+
+    @Test
+    void aPostThatStoppedAtABadLineResumesOnceItIsMended() throws IOException {
+        feed("");
+        assertThatThrownBy(() -> post(jsonl("{'text':'a'}\n{'text':'b'}\n{oops\n"), false, Marker.END))
+                .hasMessageContaining(".jsonl:3:");
+        assertThatThrownBy(() -> post(jsonl("{'text':'A'}\n{'text':'b'}\n{'text':'c'}\n"), true, Marker.END))
+                .hasMessageContaining("no longer give what was posted");
+        Corpus mended = jsonl("{'text':'a'}\n{'text':'b'}\n{'text':'c'}\n");
+        assertThat(post(mended, true, Marker.END)).isEqualTo(1);
+        assertThat(post(mended, true, Marker.END)).isZero();
+        assertThat(texts()).containsExactly("a", "b", "c", "END");
+    }
+
+    @Test
+    void resumeRefusesChangedOrMovedFilesAndOtherOptions() throws IOException {
+        feed("");
+        post(corpus("r.txt", "a\nb\n", Order.AS_WRITTEN), true, null);
+        Order shorter = new Order(false, List.of(), 1, 1, false, 0);
+        assertThatThrownBy(() -> post(corpus("r.txt", "a\nb\n", shorter), true, null))
+                .hasMessageContaining("options have changed");
+        assertThatThrownBy(() -> post(corpus("moved.txt", "a\nb\n", Order.AS_WRITTEN), true, null))
+                .hasMessageContaining("another path");
+        assertThatThrownBy(() -> post(corpus("r.txt", "a\nb\nc\n", Order.AS_WRITTEN), true, null))
+                .hasMessageContaining("files have changed");
+        assertThat(texts()).containsExactly("a", "b");
+    }
+
+    @Test
+    void aSecondPostOfTheSameInputStopsTheFirst() {
+        feed("");
+        try (Poster first = new Poster(cluster, config, "same");
+                Poster second = new Poster(cluster, config, "same")) {
+            assertThatThrownBy(() -> {
+                        first.post(text("first"));
+                        first.commit();
+                    })
+                    .hasMessageContaining("has taken over");
+            second.post(text("second"));
+        }
+        assertThat(texts()).containsExactly("second");
+    }
+
+    @Test
+    void eachRejectedSentenceIsTriedAgainOnce() {
+        feed("");
+        BadSentence fault = new BadSentence(Reason.UNKNOWN_LABEL, "no such label");
+        reject(Rejected.of(fault, 0, 0, text("a")));
+        reject(Rejected.unreadable(fault, 0, 1, new byte[] {1}));
+        assertThat(retryRejected()).singleElement().asString().contains("left out 1 record");
+        assertThat(retryRejected()).isEmpty();
+        reject(Rejected.of(fault, 0, 2, text("b")));
+        retryRejected();
+        assertThat(texts()).containsExactly("a", "b");
+
+        FeedReset.plan(cluster, config, true).carryOut();
+        await().ignoreExceptions().until(() -> FeedTopics.provision(cluster, config, "", List.of(), "") != null);
+        reject(Rejected.of(fault, 0, 0, text("c")));
+        retryRejected();
+        assertThat(texts()).containsExactly("a", "b", "c");
+    }
+
+    @Test
+    void aFeedThatNeverRanIsRefused() {
+        FeedConfig unknown = Configs.named(folder, "never", "");
+        assertThatThrownBy(() -> new Poster(new Cluster(stack.bootstrap(), stack.registryUrl(), unknown), unknown))
+                .hasMessageContaining("has never run");
+    }
+
+    private void feed(String yaml) {
+        config = Configs.named(folder, "post" + FEEDS.incrementAndGet(), yaml);
+        cluster = new Cluster(stack.bootstrap(), stack.registryUrl(), config);
+        FeedTopics.provision(cluster, config, "encoding", List.of(), "fingerprint");
+    }
+
+    private static Sentence text(String text) {
+        return Sentence.builder().text(text).build();
+    }
+
+    private static Corpus jsonl(String content) throws IOException {
+        return corpus("a.jsonl", content.replace('\'', '"'), Order.AS_WRITTEN);
+    }
+
+    private static Corpus corpus(String name, String content, Order order) throws IOException {
+        Path file = Files.writeString(folder.resolve(name), content);
+        return new Corpus(
+                List.of(new CorpusFile(file, Format.of(file), null, null, null)),
+                new ReadSettings(Map.of(), null, true, false, List.of(), field -> true),
+                order);
+    }
+
+    private long post(Corpus corpus, boolean resume, Marker marker) {
+        Post post = new FilePost(cluster, config, corpus, resume);
+        try (Poster poster = post.poster()) {
+            post.run(marker, notice -> {});
+            return poster.sentences();
+        }
+    }
+
+    private List<String> retryRejected() {
+        List<String> notices = new ArrayList<>();
+        Post post = new RejectedPost(cluster, config);
+        post.run(null, notices::add);
+        post.poster().close();
+        return notices;
+    }
+
+    private void reject(Rejected rejected) {
+        try (KafkaProducer<byte[], byte[]> producer =
+                new KafkaProducer<>(cluster.clientSettings(), new ByteArraySerializer(), new ByteArraySerializer())) {
+            byte[] value = WireFormat.frame(1, rejected.encode());
+            cluster.await(producer.send(new ProducerRecord<>(config.topics().rejected(), value)), "reject");
+        }
+    }
+
+    /** The committed records, once no transaction is undecided. */
+    private List<ConsumerRecord<byte[], byte[]>> records() {
+        List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
+        try (Admin admin = cluster.admin();
+                TopicScan scan = new TopicScan(cluster)) {
+            await().until(() -> admin.listTransactions().all().get().stream()
+                    .noneMatch(transaction -> transaction.state().name().startsWith("PREPARE")));
+            scan.all(config.topics().sentences(), records::add);
+        }
+        return records;
+    }
+
+    private List<String> texts() {
+        return records().stream().map(this::textOf).toList();
+    }
+
+    private String textOf(ConsumerRecord<byte[], byte[]> record) {
+        return record.value() == null
+                ? Marker.of(record.headers()).name()
+                : SentenceAvro.decode(new SentenceDecoder(config, cluster.registry()).canonical(record.value()))
+                        .text();
+    }
+}
