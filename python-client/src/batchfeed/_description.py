@@ -1,9 +1,11 @@
-"""What a feed says of itself in its meta topic."""
+"""What a feed says of itself in its meta topic, with the changes that were made to it while it ran."""
 
+import dataclasses
 import difflib
 import json
 import time
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
+from typing import Any
 
 from confluent_kafka import OFFSET_BEGINNING
 
@@ -11,10 +13,14 @@ from batchfeed._errors import FeedError, UnknownFeed
 from batchfeed._probe import Probe
 
 _FORMAT = 1
+ADDED_LABELS_KEY = b"labels:"
+SHARES_KEY = b"mix"
 
 
 @dataclass(frozen=True)
 class Description:
+    """docs/topics.md gives the keys. Those with a default are missing where release 0.1.0 runs the feed."""
+
     name: str
     task: str
     mode: str
@@ -26,12 +32,25 @@ class Description:
     batch_partitions: int
     batches_topic_id: str
     fingerprint: str
-    labels: list[str]
+    labels: list[str]  # The config's, then those that were added live.
+    sentence_schema: str | None = None
+    reads: list[str] | None = None
+    needs: list[list[str]] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
+    label_fields: list[str] = field(default_factory=list)
+    join: bool = False
+    inputs: list[str] = field(default_factory=list)
+    mix: dict[str, float] = field(default_factory=dict)  # The config's shares.
+    live_shares: dict[str, float] = field(default_factory=dict)  # Those of them that have been changed since.
     read_at: float = field(init=False, default_factory=time.monotonic)
 
     @property
     def batches_topic(self) -> str:
         return f"{self.name}.batches"
+
+    @property
+    def meta_topic(self) -> str:
+        return f"{self.name}.meta"
 
 
 def trainer_group(feed: str, trainer: str = "default") -> str:
@@ -48,13 +67,26 @@ def describe(probe: Probe, name: str) -> Description:
             f"there is no feed named {name!r}; the nearest on this cluster: {', '.join(nearest) or 'none'}. "
             "A feed exists once `batchfeed up` or `batchfeed run` has started with its config"
         )
-    values = [record.value() for record in probe.read(f"{name}.meta", 0, OFFSET_BEGINNING) if record.key() == b"feed"]
-    if not values or not values[-1]:
+    records = {record.key() or b"": record.value() for record in probe.read(f"{name}.meta", 0, OFFSET_BEGINNING)}
+    values = {key: value for key, value in records.items() if value}
+    if b"feed" not in values:
         raise UnknownFeed(f"the feed {name!r} has not described itself yet; wait until it prints `ready`")
     try:
-        described = json.loads(values[-1])
-        if described["format"] != _FORMAT:
-            raise FeedError(f"the feed {name!r} is of a later release than this client; upgrade the Python package")
-        return Description(**{each.name: described[each.name] for each in fields(Description) if each.init})
-    except (ValueError, LookupError, TypeError) as error:
+        return _parse(name, values)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise FeedError(f"{name}.meta holds a description that no feed wrote ({error!r})") from None
+
+
+def _parse(name: str, values: dict[bytes, bytes]) -> Description:
+    described: dict[str, Any] = json.loads(values[b"feed"])
+    if described["format"] != _FORMAT:
+        raise FeedError(f"the feed {name!r} is of a later release than this client; upgrade the Python package")
+    added = (label for key, value in values.items() if key.startswith(ADDED_LABELS_KEY) for label in json.loads(value))
+    described["labels"] = list(dict.fromkeys([*described["labels"], *added]))
+    described["live_shares"] = {
+        pool: change["share"]
+        for pool, change in json.loads(values.get(SHARES_KEY, b"{}")).items()
+        if change["configured"] == described.get("mix", {}).get(pool)
+    }
+    known = {each.name for each in dataclasses.fields(Description) if each.init}
+    return Description(**{key: value for key, value in described.items() if key in known})
