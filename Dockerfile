@@ -16,7 +16,9 @@ RUN useradd --uid 10001 --create-home batchfeed
 COPY docker/healthcheck /usr/local/bin/healthcheck
 USER 10001
 WORKDIR /home/batchfeed
-ENV PATH=/opt/batchfeed/bin:$PATH
+# A new volume takes its owner from the folder that it covers.
+RUN mkdir huggingface state
+ENV PATH=/opt/batchfeed/bin:$PATH HF_HOME=/home/batchfeed/huggingface BATCHFEED_STATE=/home/batchfeed/state
 HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["healthcheck", "9400"]
 ENTRYPOINT ["batchfeed"]
 CMD ["run", "--config", "/feed/feed.yaml", "--metrics-port", "9400"]

@@ -11,6 +11,13 @@ services:
       - 127.0.0.1:9092:9092
     volumes:
       - kafka:/var/lib/kafka/data
+    # A power cut soon after the first start can leave this file empty. The broker starts without it, but not with that.
+    command:
+      - bash
+      - -c
+      - |
+        [ -s /var/lib/kafka/data/bootstrap.checkpoint ] || rm -f /var/lib/kafka/data/bootstrap.checkpoint
+        exec /etc/kafka/docker/run
     environment:
       KAFKA_NODE_ID: 1
       KAFKA_PROCESS_ROLES: broker,controller
@@ -21,6 +28,10 @@ services:
       KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
       KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
       KAFKA_LOG_DIRS: /var/lib/kafka/data
+      # No replica stands in for the disk, so a write is synced before it is acknowledged.
+      KAFKA_LOG_FLUSH_INTERVAL_MESSAGES: 1
+      KAFKA_LOG_RETENTION_CHECK_INTERVAL_MS: 5000
+      KAFKA_OFFSETS_RETENTION_MINUTES: 52560000
       KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
       KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: 0
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
@@ -67,6 +78,12 @@ services:
         condition: service_healthy
     volumes:
       - ${FEED_DIR:-./examples}:/feed:ro
+      - huggingface:/home/batchfeed/huggingface
+      - state:/home/batchfeed/state
+    environment:
+      HF_HOME: /home/batchfeed/huggingface
+      HF_TOKEN: ${HF_TOKEN:-}
+      BATCHFEED_STATE: /home/batchfeed/state
     command:
       - run
       - --config=/feed/${FEED_CONFIG:-classification/feed.yaml}
@@ -76,3 +93,5 @@ services:
 
 volumes:
   kafka:
+  huggingface:
+  state:

@@ -69,6 +69,9 @@ public final class Main {
     /** Says what went wrong in one line, and gives the exit status. */
     static int report(Throwable error) {
         Terminal.OUT.flush();
+        if (StopSignal.caused(error)) {
+            return 0;
+        }
         Throwable shown = error;
         while (!(shown instanceof Failure) && shown.getCause() != null) {
             shown = shown.getCause();

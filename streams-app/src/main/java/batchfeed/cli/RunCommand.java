@@ -13,7 +13,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(description = "Run the feed against a Kafka cluster and registry. Start more copies to share the work.")
+@Command(description = "Run the feed against a Kafka cluster and registry. Start more instances to share the work.")
 final class RunCommand implements Runnable {
     @Option(names = "--config", paramLabel = "FILE", required = true, description = "The feed.")
     private Path configFile;
@@ -22,7 +22,7 @@ final class RunCommand implements Runnable {
     private ConnectionOptions connection;
 
     @Mixin
-    private FeedService service;
+    private MetricsOptions metrics;
 
     @Override
     public void run() {
@@ -30,7 +30,7 @@ final class RunCommand implements Runnable {
         FeedConfig config = FeedConfig.load(configFile);
         Pipeline pipeline = Pipeline.load(config);
         Cluster cluster = connection.connect(config);
-        try (MonitorServer monitor = service.listen(config);
+        try (MonitorServer monitor = metrics.listen(config);
                 RunningFeed feed = RunningFeed.start(pipeline, cluster, false)) {
             FeedService.serve(feed, pipeline, monitor, "bootstrap=" + cluster.bootstrap(), stop);
         }

@@ -2,12 +2,15 @@ package batchfeed.cli;
 
 import batchfeed.batching.Pipeline;
 import batchfeed.config.FeedConfig;
+import batchfeed.error.Failure;
+import batchfeed.error.UsageError;
 import batchfeed.kafka.Cluster;
 import batchfeed.local.LocalStack;
 import batchfeed.monitor.MonitorServer;
 import batchfeed.service.FeedService;
 import batchfeed.stream.RunningFeed;
 import batchfeed.terminal.StopSignal;
+import batchfeed.terminal.Terminal;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -33,13 +36,26 @@ final class UpCommand implements Runnable {
     private int registryPort = 8081;
 
     @Mixin
-    private FeedService service;
+    private MetricsOptions metrics;
 
     @Override
     public void run() {
-        FeedService.checkPort("--port", port);
-        FeedService.checkPort("--registry-port", registryPort);
-        CompletableFuture<Void> stop = StopSignal.listen();
+        MetricsOptions.checkPort("--port", port);
+        MetricsOptions.checkPort("--registry-port", registryPort);
+        LocalStack.tellBeforeBrokerHalts(data, Terminal::tell);
+        try {
+            serve(StopSignal.listen());
+        } catch (UsageError e) {
+            throw e;
+        } catch (RuntimeException e) {
+            // Whoever meets a full disk first has its own word for it.
+            throw LocalStack.fullDisk(data)
+                    .<RuntimeException>map(why -> new Failure(why, e))
+                    .orElse(e);
+        }
+    }
+
+    private void serve(CompletableFuture<Void> stop) {
         if (configFile == null) {
             try (LocalStack stack = LocalStack.start(data, port, registryPort)) {
                 FeedService.ready(addresses(stack));
@@ -50,7 +66,7 @@ final class UpCommand implements Runnable {
         FeedConfig config = FeedConfig.load(configFile);
         Pipeline pipeline = Pipeline.load(config);
         try (LocalStack stack = LocalStack.start(data, port, registryPort);
-                MonitorServer monitor = service.listen(config);
+                MonitorServer monitor = metrics.listen(config);
                 RunningFeed feed = RunningFeed.start(
                         pipeline, new Cluster(stack.bootstrap(), stack.registryUrl(), config), true)) {
             FeedService.serve(feed, pipeline, monitor, addresses(stack), stop);

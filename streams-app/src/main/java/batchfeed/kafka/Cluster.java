@@ -13,7 +13,6 @@ import java.net.Socket;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
@@ -21,27 +20,30 @@ import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import javax.security.auth.login.LoginException;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.SslAuthenticationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** A Kafka cluster and its schema registry: where they are, how to log in, and what their failures mean. */
 public final class Cluster {
     private static final Pattern ADDRESS = Pattern.compile("(?:\\w+://)?\\[?([\\w.:%-]+?)]?:(\\d{1,5})");
     private static final int CONNECT_MILLIS = 3000;
     private static final int GREETING_MILLIS = 10_000;
-    private static final int CALL_MILLIS = 30_000;
 
     private final String bootstrap;
     private final List<InetSocketAddress> addresses;
-    private final Map<String, String> settings;
+    private final KafkaSettings settings;
     private final RegistryClient registry;
 
     /** Connects to nothing yet. Throws {@link UsageError} if an address or a setting is wrong. */
@@ -49,8 +51,7 @@ public final class Cluster {
         this.bootstrap = bootstrap;
         addresses =
                 Arrays.stream(bootstrap.split(",", -1)).map(Cluster::address).toList();
-        settings = config.kafka().resolve();
-        KafkaSettings.check(settings);
+        settings = new KafkaSettings(bootstrap, config.kafka().resolve());
         registry = new RegistryClient(registryUrl, config.registry().resolve());
     }
 
@@ -58,37 +59,34 @@ public final class Cluster {
         return bootstrap;
     }
 
-    /** What every Kafka client needs, in a new map for the caller to add to. */
+    public KafkaSettings settings() {
+        return settings;
+    }
+
+    /** What every Kafka client needs, in a new map. */
     public Map<String, Object> clientSettings() {
-        Map<String, Object> all = new HashMap<>();
-        all.put("enable.metrics.push", "false");
-        all.putAll(settings);
-        all.put("bootstrap.servers", bootstrap);
-        return all;
+        return settings.between(Map.of(), Map.of());
     }
 
     /** A new client, which the caller closes. */
     public Admin admin() {
-        Map<String, Object> all = clientSettings();
-        if (!all.containsKey("request.timeout.ms")) {
-            all.putIfAbsent("default.api.timeout.ms", CALL_MILLIS);
-        }
-        return construct(() -> Admin.create(all));
+        return construct(() -> Admin.create(settings.ofAdmin()));
     }
 
     /** A new consumer of committed records that belongs to no group, which the caller positions and closes. */
     public KafkaConsumer<byte[], byte[]> consumer() {
-        Map<String, Object> all = clientSettings();
-        all.keySet().removeAll(List.of("group.id", "group.instance.id"));
-        all.putIfAbsent("default.api.timeout.ms", CALL_MILLIS);
-        all.putIfAbsent("receive.buffer.bytes", -1);
-        // Closing waits for the fetch in flight.
-        all.putIfAbsent("fetch.max.wait.ms", 200);
-        all.put("isolation.level", "read_committed");
-        all.put("enable.auto.commit", false);
-        all.put("auto.offset.reset", "none");
-        all.put("allow.auto.create.topics", false);
-        return construct(() -> new KafkaConsumer<>(all, new ByteArrayDeserializer(), new ByteArrayDeserializer()));
+        return consumer(IsolationLevel.READ_COMMITTED);
+    }
+
+    KafkaConsumer<byte[], byte[]> consumer(IsolationLevel isolation) {
+        return construct(() -> new KafkaConsumer<>(
+                settings.ofReader(isolation), new ByteArrayDeserializer(), new ByteArrayDeserializer()));
+    }
+
+    /** A new producer, which the caller closes. The config's {@code kafka:} overrides only the defaults. */
+    public KafkaProducer<byte[], byte[]> producer(Map<String, ?> defaults, Map<String, ?> fixed) {
+        return construct(() -> new KafkaProducer<>(
+                settings.between(defaults, fixed), new ByteArraySerializer(), new ByteArraySerializer()));
     }
 
     public RegistryClient registry() {
@@ -101,7 +99,7 @@ public final class Cluster {
             throw new Failure(
                     "no Kafka broker at " + bootstrap + "; start one with 'batchfeed up', or give --bootstrap");
         }
-        String protocol = settings.getOrDefault("security.protocol", "PLAINTEXT");
+        String protocol = settings.protocol();
         // On a busy machine, a young JVM's first TLS handshakes alone take seconds.
         int patience = protocol.equalsIgnoreCase("PLAINTEXT") ? GREETING_MILLIS : 2 * GREETING_MILLIS;
         Admin admin = admin();
@@ -162,7 +160,7 @@ public final class Cluster {
             return client.get();
         } catch (KafkaException e) {
             // The JAAS parser quotes what it could not parse, which may be part of a password: so no cause is kept.
-            boolean login = ExceptionUtils.getStackTrace(e).matches("(?s).*(Jaas|LoginException).*");
+            boolean login = settings.lacksLogin() || ExceptionUtils.indexOfType(e, LoginException.class) >= 0;
             Throwable cause = requireNonNullElse(e.getCause(), e);
             throw new UsageError(
                     login

@@ -2,25 +2,48 @@ package batchfeed.kafka;
 
 import static java.util.Objects.requireNonNull;
 
+import batchfeed.error.Failure;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
 
-/** Reads stretches of topics that have an end: the committed records that are there now. */
+/** Reads ranges of topics that have an end: the records that are there now, by default the committed ones. */
 public final class TopicScan implements AutoCloseable {
+    /** The offsets from {@code start} up to, but without, {@code end}. Some of them may hold no record. */
+    public record Range(long start, long end) {
+        public long size() {
+            return Math.max(0, end - start);
+        }
+
+        public Range from(long offset) {
+            return new Range(Math.max(start, offset), end);
+        }
+
+        public Range last(long offsets) {
+            return from(end - offsets);
+        }
+    }
+
     private static final Duration POLL = Duration.ofMillis(100);
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
@@ -28,8 +51,12 @@ public final class TopicScan implements AutoCloseable {
     private final KafkaConsumer<byte[], byte[]> consumer;
 
     public TopicScan(Cluster cluster) {
+        this(cluster, IsolationLevel.READ_COMMITTED);
+    }
+
+    public TopicScan(Cluster cluster, IsolationLevel isolation) {
         this.cluster = cluster;
-        consumer = cluster.consumer();
+        consumer = cluster.consumer(isolation);
     }
 
     /** Empty if there is no such topic. */
@@ -43,9 +70,32 @@ public final class TopicScan implements AutoCloseable {
         }
     }
 
-    /** Every record of the topic, a partition at a time. */
+    /** Every record of the topic; in order within each partition. */
     public void all(String topic, Consumer<ConsumerRecord<byte[], byte[]>> action) {
-        partitions(topic).forEach(partition -> last(partition, Long.MAX_VALUE, action));
+        read(ranges(partitions(topic)), action);
+    }
+
+    /** What each of the partitions holds now. */
+    public Map<TopicPartition, Range> ranges(Collection<TopicPartition> partitions) {
+        try {
+            Map<TopicPartition, Long> starts = consumer.beginningOffsets(partitions);
+            Map<TopicPartition, Long> ends = consumer.endOffsets(partitions);
+            Map<TopicPartition, Range> ranges = new LinkedHashMap<>();
+            partitions.forEach(partition -> ranges.put(
+                    partition, new Range(requireNonNull(starts.get(partition)), requireNonNull(ends.get(partition)))));
+            return ranges;
+        } catch (KafkaException e) {
+            throw failure(partitions, e);
+        }
+    }
+
+    public Range range(TopicPartition partition) {
+        return requireNonNull(ranges(List.of(partition)).get(partition));
+    }
+
+    /** Reads all the ranges side by side, so that many partitions take little longer than one. */
+    public void read(Map<TopicPartition, Range> ranges, Consumer<ConsumerRecord<byte[], byte[]>> action) {
+        read(ranges, action, () -> true);
     }
 
     /**
@@ -54,70 +104,117 @@ public final class TopicScan implements AutoCloseable {
      * @return whether that reached back to the oldest record there is
      */
     public boolean last(TopicPartition partition, long offsets, Consumer<ConsumerRecord<byte[], byte[]>> action) {
-        try {
-            consumer.assign(List.of(partition));
-            long oldest =
-                    requireNonNull(consumer.beginningOffsets(List.of(partition)).get(partition));
-            long end = requireNonNull(consumer.endOffsets(List.of(partition)).get(partition));
-            long start = Math.max(oldest, end - offsets);
-            consumer.seek(partition, start);
-            readUpTo(partition, end, action, () -> true);
-            return start == oldest;
-        } catch (KafkaException e) {
-            throw cluster.failure("read " + partition.topic(), e);
+        Range range = range(partition);
+        read(Map.of(partition, range.last(offsets)), action);
+        return range.size() <= offsets;
+    }
+
+    /**
+     * Reads the ends of a topic's partitions side by side, and a longer end of each until that tells enough. The action
+     * may thus see a record again, and sees a partition's newest record last.
+     */
+    public void tails(
+            String topic, long offsets, Consumer<ConsumerRecord<byte[], byte[]>> action, IntPredicate knowsEnoughOf) {
+        Map<TopicPartition, Range> unknown = ranges(partitions(topic));
+        for (long length = offsets; !unknown.isEmpty(); length *= 8) {
+            long read = length;
+            Map<TopicPartition, Range> tails = new HashMap<>(unknown);
+            tails.replaceAll((partition, range) -> range.last(read));
+            read(tails, action);
+            unknown.entrySet()
+                    .removeIf(log -> log.getValue().size() <= read
+                            || knowsEnoughOf.test(log.getKey().partition()));
         }
     }
 
     /** How many offsets lie at or after {@code from}. Some of them may hold no record. */
     public long offsetsFrom(TopicPartition partition, long from) {
-        try {
-            long oldest =
-                    requireNonNull(consumer.beginningOffsets(List.of(partition)).get(partition));
-            return Math.max(
-                    0, requireNonNull(consumer.endOffsets(List.of(partition)).get(partition)) - Math.max(oldest, from));
-        } catch (KafkaException e) {
-            throw cluster.failure("read " + partition.topic(), e);
-        }
+        return range(partition).from(from).size();
     }
 
     public Optional<ConsumerRecord<byte[], byte[]>> firstSince(TopicPartition partition, Instant time) {
         try {
-            consumer.assign(List.of(partition));
             OffsetAndTimestamp start = consumer.offsetsForTimes(Map.of(partition, time.toEpochMilli()))
                     .get(partition);
-            List<ConsumerRecord<byte[], byte[]>> found = new ArrayList<>();
-            if (start != null) {
-                consumer.seek(partition, start.offset());
-                long end =
-                        requireNonNull(consumer.endOffsets(List.of(partition)).get(partition));
-                readUpTo(partition, end, found::add, found::isEmpty);
-            }
-            return found.stream().findFirst();
+            return start == null ? Optional.empty() : firstFrom(partition, start.offset());
         } catch (KafkaException e) {
-            throw cluster.failure("read " + partition.topic(), e);
+            throw failure(List.of(partition), e);
         }
     }
 
-    private void readUpTo(
-            TopicPartition partition,
-            long end,
+    public Optional<ConsumerRecord<byte[], byte[]>> firstFrom(TopicPartition partition, long offset) {
+        List<ConsumerRecord<byte[], byte[]>> found = new ArrayList<>();
+        read(Map.of(partition, range(partition).from(offset)), found::add, found::isEmpty);
+        return found.stream().findFirst();
+    }
+
+    private void read(
+            Map<TopicPartition, Range> ranges,
             Consumer<ConsumerRecord<byte[], byte[]>> action,
             BooleanSupplier wantsMore) {
-        long lastProgress = System.nanoTime();
-        while (consumer.position(partition) < end && wantsMore.getAsBoolean()) {
-            long position = consumer.position(partition);
-            ConsumerRecords<byte[], byte[]> records = consumer.poll(POLL);
-            for (ConsumerRecord<byte[], byte[]> record : records) {
-                if (record.offset() < end) {
+        Map<TopicPartition, Range> left = new HashMap<>(ranges);
+        left.values().removeIf(range -> range.size() == 0);
+        try {
+            consumer.assign(left.keySet());
+            consumer.resume(left.keySet());
+            left.forEach((partition, range) -> consumer.seek(partition, range.start()));
+            long lastProgress = System.nanoTime();
+            while (!left.isEmpty() && wantsMore.getAsBoolean()) {
+                if (poll(left, action)) {
+                    lastProgress = System.nanoTime();
+                } else if (System.nanoTime() - lastProgress > PATIENCE.toNanos()) {
+                    throw new TimeoutException();
+                }
+            }
+        } catch (KafkaException e) {
+            throw failure(ranges.keySet(), e);
+        }
+    }
+
+    /** Takes what was read off the ranges, and tells whether there was any. */
+    private boolean poll(Map<TopicPartition, Range> left, Consumer<ConsumerRecord<byte[], byte[]>> action) {
+        ConsumerRecords<byte[], byte[]> records;
+        try {
+            records = consumer.poll(POLL);
+        } catch (OffsetOutOfRangeException e) {
+            // Retention may delete the oldest records while they are read.
+            for (Map.Entry<TopicPartition, Range> now : ranges(e.partitions()).entrySet()) {
+                if (now.getValue().start()
+                        <= e.offsetOutOfRangePartitions().getOrDefault(now.getKey(), Long.MAX_VALUE)) {
+                    throw e;
+                }
+                consumer.seek(now.getKey(), now.getValue().start());
+            }
+            records = ConsumerRecords.empty();
+        }
+        boolean moved = false;
+        for (Map.Entry<TopicPartition, Range> log : Map.copyOf(left).entrySet()) {
+            Range range = log.getValue();
+            for (ConsumerRecord<byte[], byte[]> record : records.records(log.getKey())) {
+                if (record.offset() < range.end()) {
                     action.accept(record);
                 }
             }
-            if (consumer.position(partition) > position) {
-                lastProgress = System.nanoTime();
-            } else if (System.nanoTime() - lastProgress > PATIENCE.toNanos()) {
-                throw new TimeoutException();
+            Range rest = range.from(consumer.position(log.getKey()));
+            moved |= rest.start() > range.start();
+            if (rest.size() > 0) {
+                left.put(log.getKey(), rest);
+            } else {
+                left.remove(log.getKey());
+                consumer.pause(List.of(log.getKey()));
             }
         }
+        return moved;
+    }
+
+    private Failure failure(Collection<TopicPartition> partitions, KafkaException cause) {
+        return cluster.failure(
+                "read "
+                        + partitions.stream()
+                                .map(TopicPartition::topic)
+                                .distinct()
+                                .collect(Collectors.joining(", ")),
+                cause);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package batchfeed.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import batchfeed.error.Failure;
 import java.io.IOException;
@@ -9,9 +10,12 @@ import java.io.PrintStream;
 import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
 import java.util.Properties;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
+import org.apache.commons.io.FileUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Time;
@@ -21,6 +25,7 @@ import org.apache.kafka.server.common.MetadataVersion;
 /** One KRaft node, broker and controller at once, set up to start quickly and to idle cheaply. */
 final class LocalBroker implements AutoCloseable {
     private static final int NODE = 1;
+    private static final List<String> FORMAT_FILES = List.of("bootstrap.checkpoint", "meta.properties");
     private static final String FIXED_SETTINGS = """
             process.roles=broker,controller
             controller.listener.names=CONTROLLER
@@ -38,9 +43,13 @@ final class LocalBroker implements AutoCloseable {
             share.coordinator.state.topic.replication.factor=1
             share.coordinator.state.topic.min.isr=1
 
+            # No replica stands in for the disk, so a write is synced before it is acknowledged.
+            log.flush.interval.messages=1
             # Nothing expires unless a topic asks for it.
             log.retention.ms=-1
             offsets.retention.minutes=52560000
+            log.retention.check.interval.ms=5000
+            log.initial.task.delay.ms=5000
 
             # After a crash: forget the dead broker, members and transactions soon, and re-read little.
             broker.session.timeout.ms=2000
@@ -72,7 +81,7 @@ final class LocalBroker implements AutoCloseable {
     static LocalBroker start(Path folder, int port) {
         KafkaRaftServer server = null;
         try {
-            if (!Files.exists(folder.resolve("meta.properties"))) {
+            if (FORMAT_FILES.stream().map(folder::resolve).anyMatch(LocalBroker::isMissing)) {
                 format(folder);
             }
             server = new KafkaRaftServer(KafkaConfig.fromProps(settings(folder, port), false), Time.SYSTEM);
@@ -89,7 +98,15 @@ final class LocalBroker implements AutoCloseable {
         }
     }
 
-    private static void format(Path folder) throws Exception {
+    /** Kafka's formatter does not sync all that it writes, so a power cut may have left a file empty. */
+    private static boolean isMissing(Path file) {
+        return file.toFile().length() == 0;
+    }
+
+    /** Formats another folder, and moves in what is missing, so that each file is whole or absent. */
+    private static void format(Path data) throws Exception {
+        Path folder = data.resolveSibling("kafka.new");
+        FileUtils.deleteDirectory(folder.toFile());
         new Formatter()
                 .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, UTF_8))
                 .setNodeId(NODE)
@@ -99,6 +116,15 @@ final class LocalBroker implements AutoCloseable {
                 .setMetadataLogDirectory(folder.toString())
                 .addDirectory(folder.toString())
                 .run();
+        for (String name : FORMAT_FILES) {
+            if (isMissing(data.resolve(name))) {
+                DataFolder.sync(folder.resolve(name));
+                Files.move(folder.resolve(name), data.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+            }
+        }
+        FileUtils.deleteDirectory(folder.toFile());
+        DataFolder.sync(data);
+        DataFolder.sync(requireNonNull(data.getParent()));
     }
 
     private static Properties settings(Path folder, int port) throws IOException {

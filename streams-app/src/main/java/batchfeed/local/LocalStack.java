@@ -1,25 +1,20 @@
 package batchfeed.local;
 
 import batchfeed.error.Failure;
-import batchfeed.error.UsageError;
-import java.io.IOException;
-import java.nio.channels.FileChannel;
-import java.nio.channels.OverlappingFileLockException;
-import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import org.apache.commons.io.IOUtils;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.apache.kafka.common.utils.Exit;
 
 /** A broker and a schema registry in this process, which keep their data in one folder and carry on from it. */
 public final class LocalStack implements AutoCloseable {
-    private final FileChannel lock;
+    private final DataFolder folder;
     private final RegistryServer registry;
     private final LocalBroker broker;
     private final int port;
 
-    private LocalStack(FileChannel lock, RegistryServer registry, LocalBroker broker, int port) {
-        this.lock = lock;
+    private LocalStack(DataFolder folder, RegistryServer registry, LocalBroker broker, int port) {
+        this.folder = folder;
         this.registry = registry;
         this.broker = broker;
         this.port = port;
@@ -31,24 +26,19 @@ public final class LocalStack implements AutoCloseable {
      * @throws Failure if a port or the folder is in use
      */
     public static LocalStack start(Path data, int port, int registryPort) {
-        Path folder = data.toAbsolutePath().normalize();
-        if (folder.toString().contains(",")) {
-            throw new UsageError("Kafka cannot keep its data under a path with a comma, as " + folder
-                    + " has; choose another with --data");
-        }
-        FileChannel lock = lock(folder);
+        DataFolder folder = DataFolder.open(data);
         RegistryServer registry = null;
         try {
             // When both ports are taken, as by another 'up', the broker's is the one to name.
             Loopback.claim(port, "--port");
-            registry = RegistryServer.start(folder.resolve("schemas.json"), registryPort);
+            registry = RegistryServer.start(folder.schemas(), registryPort);
             int brokerPort = Loopback.claim(port, "--port");
-            return new LocalStack(lock, registry, LocalBroker.start(folder.resolve("kafka"), brokerPort), brokerPort);
+            return new LocalStack(folder, registry, LocalBroker.start(folder.kafka(), brokerPort), brokerPort);
         } catch (RuntimeException e) {
             if (registry != null) {
                 registry.close();
             }
-            IOUtils.closeQuietly(lock);
+            folder.close();
             throw e;
         }
     }
@@ -61,32 +51,31 @@ public final class LocalStack implements AutoCloseable {
         return registry.url();
     }
 
-    private static FileChannel lock(Path folder) {
-        FileChannel channel = null;
-        try {
-            Files.createDirectories(folder);
-            channel = FileChannel.open(folder.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-            if (channel.tryLock() == null) {
-                throw new OverlappingFileLockException();
+    /** What to tell the user, if the disk that holds this data folder is full. */
+    public static Optional<String> fullDisk(Path data) {
+        return DataFolder.fullDisk(data.toAbsolutePath().normalize());
+    }
+
+    /** A broker that cannot write ends the whole process, and says why only in its own log. This says it first. */
+    public static void tellBeforeBrokerHalts(Path data, Consumer<String> tell) {
+        Object firstThread = new Object();
+        Exit.Procedure halt = (status, message) -> {
+            synchronized (firstThread) {
+                tell.accept(fullDisk(data)
+                        .orElse("the broker stopped, as it does when it cannot read or write "
+                                + data.toAbsolutePath().normalize()
+                                + "; check that disk, and run with BATCHFEED_LOG=warn for details"));
+                Runtime.getRuntime().halt(1);
             }
-            return channel;
-        } catch (OverlappingFileLockException e) {
-            IOUtils.closeQuietly(channel);
-            throw new Failure(
-                    "the data folder " + folder
-                            + " is in use by another 'batchfeed up'; stop that, add a feed to it with 'batchfeed run', or choose another folder with --data",
-                    e);
-        } catch (IOException e) {
-            IOUtils.closeQuietly(channel);
-            String why = e instanceof FileAlreadyExistsException ? "it is a file" : Failure.describe(e);
-            throw new Failure("cannot keep data in " + folder + ": " + why + "; choose another folder with --data", e);
-        }
+        };
+        Exit.setHaltProcedure(halt);
+        Exit.setExitProcedure(halt);
     }
 
     @Override
     public void close() {
         registry.close();
         broker.close();
-        IOUtils.closeQuietly(lock);
+        folder.close();
     }
 }

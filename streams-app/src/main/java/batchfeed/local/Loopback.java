@@ -3,12 +3,14 @@ package batchfeed.local;
 import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 
 /** Ports on the one address that the local stack listens on. */
 final class Loopback {
     static final String HOST = "127.0.0.1";
+    private static final int FIRST_UNPRIVILEGED_PORT = 1024;
 
     private Loopback() {}
 
@@ -31,12 +33,13 @@ final class Loopback {
     }
 
     static Failure unavailable(int port, String option, IOException cause) {
-        String why = Failure.describe(cause);
+        // On loopback a bind fails only for a port that is taken, or for a privileged one.
+        boolean taken = cause instanceof BindException && port >= FIRST_UNPRIVILEGED_PORT;
         return new Failure(
                 "port " + port
-                        + (why.contains("in use")
+                        + (taken
                                 ? " is in use; stop what listens there, or choose"
-                                : " cannot be used (" + why + "); choose")
+                                : " cannot be used (" + Failure.describe(cause) + "); choose")
                         + " another with " + option,
                 cause);
     }

@@ -4,18 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import batchfeed.error.Failure;
 import batchfeed.error.Wording;
+import batchfeed.web.WebServer;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.sun.net.httpserver.HttpExchange;
-import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.URLDecoder;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.regex.Pattern;
 
 /** Serves {@link RegistryApi} over HTTP to programs on this machine, and not to web pages open in its browser. */
 public final class RegistryServer implements AutoCloseable {
@@ -23,17 +20,11 @@ public final class RegistryServer implements AutoCloseable {
 
     private static final String OPTION = "--registry-port";
     private static final ObjectMapper JSON = new ObjectMapper();
-    private static final Pattern LOCAL_HOST = Pattern.compile("(?i)(localhost|127\\.0\\.0\\.1|\\[::1])(:\\d+)?");
 
-    private final HttpServer server;
+    private final WebServer server;
     private final RegistryApi api;
-    private final ExecutorService threads = Executors.newCachedThreadPool(task -> {
-        Thread thread = new Thread(task, "registry");
-        thread.setDaemon(true);
-        return thread;
-    });
 
-    private RegistryServer(HttpServer server, RegistryApi api) {
+    private RegistryServer(WebServer server, RegistryApi api) {
         this.server = server;
         this.api = api;
     }
@@ -41,13 +32,10 @@ public final class RegistryServer implements AutoCloseable {
     /** Keeps its schemas in {@code file}; port 0 takes a free one. */
     public static RegistryServer start(Path file, int port) {
         RegistryApi api = new RegistryApi(new SchemaStore(file));
-        // The JDK sends headers and body apart, which otherwise costs each answer 40 ms.
-        System.setProperty("sun.net.httpserver.nodelay", "true");
+
         try {
-            RegistryServer registry = new RegistryServer(HttpServer.create(Loopback.address(port, OPTION), 0), api);
-            registry.server.createContext("/", registry::serve);
-            registry.server.setExecutor(registry.threads);
-            registry.server.start();
+            RegistryServer registry = new RegistryServer(new WebServer(Loopback.address(port, OPTION)), api);
+            registry.server.start(registry::serve);
             return registry;
         } catch (IOException e) {
             throw Loopback.unavailable(port, OPTION, e);
@@ -55,7 +43,7 @@ public final class RegistryServer implements AutoCloseable {
     }
 
     public String url() {
-        return "http://" + Loopback.HOST + ":" + server.getAddress().getPort();
+        return server.url();
     }
 
     private void serve(HttpExchange exchange) throws IOException {
@@ -72,9 +60,7 @@ public final class RegistryServer implements AutoCloseable {
     }
 
     private Object answer(HttpExchange exchange) throws IOException {
-        String host = exchange.getRequestHeaders().getFirst("Host");
-        if ((host != null && !LOCAL_HOST.matcher(host).matches())
-                || exchange.getRequestHeaders().containsKey("Origin")) {
+        if (server.isForeign(exchange) || exchange.getRequestHeaders().containsKey("Origin")) {
             throw new RegistryError(403, "The local registry answers only programs that call it as localhost.");
         }
         byte[] body = exchange.getRequestBody().readNBytes(LARGEST_REQUEST + 1);
@@ -106,7 +92,6 @@ public final class RegistryServer implements AutoCloseable {
 
     @Override
     public void close() {
-        server.stop(0);
-        threads.shutdown();
+        server.close();
     }
 }

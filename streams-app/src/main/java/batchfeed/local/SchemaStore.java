@@ -1,15 +1,15 @@
 package batchfeed.local;
 
+import static java.util.Objects.requireNonNull;
+
 import batchfeed.error.Failure;
 import batchfeed.error.Wording;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -121,10 +121,9 @@ final class SchemaStore {
     private void save(Contents changed) throws IOException {
         Path next = file.resolveSibling(file.getFileName() + ".next");
         Files.write(next, JSON.writeValueAsBytes(changed));
-        try (FileChannel written = FileChannel.open(next, StandardOpenOption.WRITE)) {
-            written.force(true);
-        }
+        DataFolder.sync(next);
         Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
+        DataFolder.sync(requireNonNull(file.toAbsolutePath().getParent()));
         contents = changed;
     }
 }

@@ -4,42 +4,37 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import batchfeed.error.Failure;
 import batchfeed.stream.RunningFeed;
+import batchfeed.web.WebServer;
 import com.sun.net.httpserver.HttpExchange;
-import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
 
 /** Serves {@code /metrics}, {@code /health/live} and {@code /health/ready}. It listens before the feed starts. */
 public final class MonitorServer implements AutoCloseable {
     private static final int OK = 200;
+    private static final int FORBIDDEN = 403;
     private static final int NOT_FOUND = 404;
     private static final int UNAVAILABLE = 503;
 
     private record Watched(RunningFeed feed, String name, String backend) {}
 
-    private final HttpServer server;
-    private final String host;
-    private final ExecutorService threads = Executors.newFixedThreadPool(4);
+    private final WebServer server;
     private volatile @Nullable Watched watched;
     private @Nullable FeedMetrics metrics;
 
     /** @throws Failure if the address is in use */
     public MonitorServer(String host, int port) {
-        this.host = host;
+
         try {
-            server = HttpServer.create(new InetSocketAddress(host, port), 0);
+            server = new WebServer(new InetSocketAddress(host, port));
         } catch (IOException e) {
             throw new Failure(
                     "cannot serve metrics on " + host + ":" + port + ": " + Failure.describe(e)
                             + "; choose another with --metrics-port, or 'metrics:' in the config",
                     e);
         }
-        server.setExecutor(threads);
-        server.createContext("/", this::answer);
-        server.start();
+        server.start(this::answer);
     }
 
     public void watch(RunningFeed feed, String name, String backend) {
@@ -47,18 +42,23 @@ public final class MonitorServer implements AutoCloseable {
     }
 
     public String url() {
-        return "http://" + (host.contains(":") ? "[" + host + "]" : host) + ":"
-                + server.getAddress().getPort();
+        return server.url();
     }
 
     @Override
     public void close() {
-        server.stop(0);
-        threads.shutdownNow();
+        server.close();
     }
 
     private void answer(HttpExchange exchange) throws IOException {
         try (exchange) {
+            if (server.isForeign(exchange)) {
+                send(
+                        exchange,
+                        FORBIDDEN,
+                        "on loopback, this port answers only calls to localhost; see 'metrics:' in the config\n");
+                return;
+            }
             Watched now = watched;
             switch (exchange.getRequestURI().getPath()) {
                 case "/health/live" ->

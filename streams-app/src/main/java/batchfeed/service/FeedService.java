@@ -1,42 +1,16 @@
 package batchfeed.service;
 
-import static java.util.Objects.requireNonNullElse;
-
 import batchfeed.batching.Pipeline;
-import batchfeed.config.FeedConfig;
-import batchfeed.error.UsageError;
 import batchfeed.monitor.MonitorServer;
 import batchfeed.stream.RunningFeed;
 import batchfeed.tensor.Backend;
 import batchfeed.terminal.Terminal;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
 
 /** Runs a feed beside its monitoring endpoints until it fails or is told to stop: what {@code up} and {@code run} share. */
 public final class FeedService {
-    @Option(
-            names = "--metrics-port",
-            paramLabel = "N",
-            description =
-                    "The port of /metrics, /health/live and /health/ready. Default: metrics.port, else a free one.")
-    private @Nullable Integer metricsPort;
-
-    public MonitorServer listen(FeedConfig config) {
-        return new MonitorServer(
-                config.metrics().host(),
-                checkPort(
-                        "--metrics-port",
-                        requireNonNullElse(metricsPort, config.metrics().port())));
-    }
-
-    public static int checkPort(String option, int port) {
-        if (port < 0 || port > 65_535) {
-            throw new UsageError(option + " must be from 1 to 65535, or 0 for a free one");
-        }
-        return port;
-    }
+    private FeedService() {}
 
     /** @param addresses how the ready line names the cluster */
     public static void serve(

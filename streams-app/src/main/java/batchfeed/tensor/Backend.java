@@ -7,6 +7,8 @@ import batchfeed.config.Settings;
 import batchfeed.error.Failure;
 import java.io.IOException;
 import java.net.URL;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Enumeration;
@@ -26,9 +28,11 @@ public enum Backend {
     /**
      * The backend in use.
      *
-     * @param whyNotCuda empty unless {@code auto} fell back to the CPU
+     * @param whyNotCuda empty unless {@code auto} fell back to the CPU in a CUDA build, or beside a GPU
      */
     public record Choice(Backend backend, String whyNotCuda) {}
+
+    private static final Path NVIDIA_DEVICE = Path.of("/dev/nvidiactl");
 
     private static @Nullable Backend started;
 
@@ -57,7 +61,7 @@ public enum Backend {
             backend.load();
             started = backend;
         }
-        return new Choice(started, obstacle);
+        return new Choice(started, CUDA.isInstalled() || Files.exists(NVIDIA_DEVICE) ? obstacle : "");
     }
 
     public boolean isInstalled() {

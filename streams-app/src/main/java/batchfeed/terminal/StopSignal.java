@@ -4,6 +4,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 
 /** Lets a command finish in its own time on SIGTERM or Ctrl-C, and exit with its own status. */
 public final class StopSignal {
@@ -22,6 +23,19 @@ public final class StopSignal {
             }
         }));
         return requested;
+    }
+
+    /** Whether this error only means that a library was loading when the stop came, and could not add its shutdown hook. */
+    public static boolean caused(Throwable error) {
+        if (ExceptionUtils.indexOfType(error, IllegalStateException.class) < 0) {
+            return false;
+        }
+        try {
+            Runtime.getRuntime().removeShutdownHook(new Thread(() -> {}));
+            return false;
+        } catch (IllegalStateException shuttingDown) {
+            return true;
+        }
     }
 
     public static void exit(int commandStatus) {

@@ -22,6 +22,10 @@ public final class Terminal {
             new PrintStream(new BufferedOutputStream(new Watched(), 1 << 16), false, UTF_8);
     public static final PrintStream ERR = new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8);
 
+    private static final int FILE_TYPE_BITS = 0xF000;
+    private static final int PIPE = 0x1000;
+    private static final int SOCKET = 0xC000;
+
     private static volatile @Nullable String writeError;
 
     private Terminal() {}
@@ -47,12 +51,21 @@ public final class Terminal {
     static boolean reportLostOutput() {
         OUT.flush();
         String error = writeError;
-        // Java gives no error number, and the message is in the locale's language; but a file is never a pipe.
-        boolean lost = error != null && (Files.isRegularFile(Path.of("/dev/stdout")) || error.contains("No space"));
+        boolean lost = error != null && !writesToPipe();
         if (lost) {
             tell("cannot write to standard output: " + error);
         }
         return lost;
+    }
+
+    /** Java gives no error number, and its message is in the locale's language; so this asks what the output is. */
+    private static boolean writesToPipe() {
+        try {
+            int type = (Integer) Files.getAttribute(Path.of("/dev/stdout"), "unix:mode") & FILE_TYPE_BITS;
+            return type == PIPE || type == SOCKET;
+        } catch (IOException | UnsupportedOperationException e) {
+            return false;
+        }
     }
 
     /** PrintStream keeps only the fact of an error; this keeps the error. */
