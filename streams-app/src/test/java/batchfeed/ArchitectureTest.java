@@ -20,34 +20,35 @@ class ArchitectureTest {
     private static final String EDGES = """
             error:
             primitive:
-            local:
+            web:
+            local: web
             record:
             terminal:
             config: record
             text: record
-            corpus: record text
-            protocol: config
+            corpus: config record text
             registry: config record
-            vocabulary: config text
+            vocabulary: config record text
             kafka: config registry
+            protocol: config record registry
             tokenize: record vocabulary
             ernie: config text tokenize vocabulary
             huggingface: tokenize vocabulary
-            meta: config kafka
+            meta: config kafka record
             admin: config kafka meta record
             hub: huggingface
-            read: config kafka meta protocol record registry
+            read: config kafka meta protocol record
             transform: config ernie record text
             post: config corpus kafka meta protocol read record registry
             task: config ernie hub huggingface record text tokenize transform vocabulary
-            census: config ernie record task text transform vocabulary
-            plan: config task
+            census: config record task transform vocabulary
+            plan: config record task
             report: record task
             tensor: config record task
-            batching: config plan record task tensor transform
+            batching: config plan protocol record task tensor transform
             stream: admin batching config kafka meta protocol record registry task tensor
-            monitor: record stream
-            status: admin config kafka meta protocol read record registry stream
+            monitor: record stream web
+            status: admin config kafka meta protocol read record stream
             service: batching config monitor stream tensor terminal
             cli: admin batching census config corpus kafka local meta monitor post protocol read record report service status stream task tensor terminal text
             """;

@@ -4,12 +4,14 @@ import batchfeed.batching.Pipeline;
 import batchfeed.batching.Sink;
 import batchfeed.batching.Window;
 import batchfeed.config.FeedConfig;
+import batchfeed.protocol.Item;
 import batchfeed.record.Batch;
+import batchfeed.record.Body;
 import batchfeed.record.Dtype;
 import batchfeed.record.JsonTree;
+import batchfeed.record.Origin;
 import batchfeed.record.Rejected;
 import batchfeed.record.Sentence;
-import batchfeed.record.SentenceAvro;
 import batchfeed.record.SentenceJson;
 import batchfeed.record.Tensor;
 import batchfeed.task.Layout;
@@ -69,7 +71,7 @@ public final class Feeds implements Sink {
     }
 
     public static Sentence sentence(JsonNode object) {
-        return new SentenceJson(field -> field, field -> true).read(object);
+        return new SentenceJson(field -> field, field -> true, List.of("weight")).read(object);
     }
 
     public static Sentence text(String text) {
@@ -87,10 +89,7 @@ public final class Feeds implements Sink {
         result.layout = pipeline.task().layout();
         Window window = pipeline.window(0, pipeline.fingerprint());
         for (int i = 0; i < sentences.size(); i++) {
-            window.add(i, SentenceAvro.encode(sentences.get(i)));
-            if (window.isFull()) {
-                window.close(result);
-            }
+            window.accept(new Item.Posted(new Origin(null, 0, i), Body.of(sentences.get(i)), null), result);
         }
         window.flush(result);
         return result;

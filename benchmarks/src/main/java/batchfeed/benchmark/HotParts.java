@@ -4,6 +4,9 @@ import batchfeed.config.FeedConfig;
 import batchfeed.plan.Planner;
 import batchfeed.record.Batch;
 import batchfeed.record.BatchAvro;
+import batchfeed.record.Body;
+import batchfeed.record.Entry;
+import batchfeed.record.Origin;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceAvro;
 import batchfeed.task.Row;
@@ -41,6 +44,8 @@ import org.openjdk.jmh.annotations.Warmup;
 @SuppressWarnings("NullAway.Init") // JMH calls setUp first.
 public class HotParts {
     static final int WINDOW = 16_384;
+    private static final Entry ANY_ENTRY =
+            new Entry(Entry.Kind.FRESH, new Origin(null, 0, 0), new Body(1, new byte[0]), 0, 0);
 
     /** A feed.yaml whose task needs only text. */
     @Param("feed.yaml")
@@ -65,7 +70,7 @@ public class HotParts {
         Backend.start(feed.backend());
         task = Task.load(feed);
         planner = Planner.of(feed.batch(), task.layout());
-        collator = new Collator(task.layout(), feed.batch(), "");
+        collator = new Collator(task.layout(), feed.batch(), "", task.labelList());
         List<String> lines = TextFile.lines(Path.of(corpus)).stream()
                 .filter(line -> !line.isBlank())
                 .toList();
@@ -96,7 +101,7 @@ public class HotParts {
                 .toList();
         reader.finish();
         return drafts.stream()
-                .map(draft -> new Row(draft.examples().get(0), null, 0, 0, 1))
+                .map(draft -> new Row(draft.examples().get(0), ANY_ENTRY, null, null, 0, 1))
                 .toList();
     }
 
@@ -107,7 +112,7 @@ public class HotParts {
 
     @Benchmark
     public List<Batch> collate() {
-        return groups.stream().map(group -> collator.collate(group.rows(), 0)).toList();
+        return groups.stream().map(group -> collator.collate(group.rows())).toList();
     }
 
     @Benchmark

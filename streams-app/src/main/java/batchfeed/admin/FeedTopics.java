@@ -3,7 +3,6 @@ package batchfeed.admin;
 import static java.util.Objects.requireNonNullElse;
 
 import batchfeed.config.FeedConfig;
-import batchfeed.config.Settings;
 import batchfeed.config.Topics;
 import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
@@ -63,22 +62,7 @@ public final class FeedTopics {
                     .forEach(topic -> admin.adjust(topic, internalTopicSettings(config)));
 
             Fingerprint chosen = Fingerprint.choose(recorded, encoding, labels, fingerprint);
-            FeedDescription description = new FeedDescription(
-                    config.name(),
-                    Settings.nameOf(config.task()),
-                    Settings.nameOf(config.mode()),
-                    config.batch().pack(),
-                    Settings.nameOf(config.input()),
-                    config.fields(),
-                    topics.sentences(),
-                    sentences.partitions().size(),
-                    batches.partitions().size(),
-                    sentences.topicId().toString(),
-                    batches.topicId().toString(),
-                    chosen.value(),
-                    encoding,
-                    List.copyOf(labels),
-                    chosen.spent());
+            FeedDescription description = FeedDescription.of(config, sentences, batches, chosen, encoding, labels);
             if (!description.equals(recorded)) {
                 description.publish(cluster, topics);
             }

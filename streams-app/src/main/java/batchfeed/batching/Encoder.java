@@ -5,22 +5,30 @@ import batchfeed.error.Wording;
 import batchfeed.plan.Planner;
 import batchfeed.primitive.Slices;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Entry;
 import batchfeed.record.Reason;
 import batchfeed.record.Rejected;
 import batchfeed.record.Sentence;
-import batchfeed.record.SentenceAvro;
 import batchfeed.task.Example;
+import batchfeed.task.Layout;
 import batchfeed.task.Row;
 import batchfeed.task.Task;
 import batchfeed.transform.Transforms;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.random.RandomGenerator;
-import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Turns stored sentences into rows or rejections, on several cores. The result does not depend on how many. */
 final class Encoder {
+    private static final Logger LOG = LoggerFactory.getLogger(Encoder.class);
+    private static final int MOST_LOGGED = 20;
+
     /** Enough sentences to make one native call for their new words worthwhile, few enough to share out. */
     private static final int SLICE = 512;
 
@@ -29,12 +37,8 @@ final class Encoder {
 
     /** A rejection that waits for its window to close. The sentence stays encoded, which is far smaller. */
     record Refusal(Entry entry, BadSentence fault) {
-        Rejected toRejected(int partition) {
-            try {
-                return Rejected.of(fault, partition, entry.offset(), SentenceAvro.decode(entry.body()));
-            } catch (BadSentence unreadable) {
-                return Rejected.unreadable(unreadable, partition, entry.offset(), entry.body());
-            }
+        Rejected toRejected() {
+            return Rejected.of(fault, entry.origin(), entry.body());
         }
     }
 
@@ -53,6 +57,7 @@ final class Encoder {
     private final Transforms transforms;
     private final Task task;
     private final Planner planner;
+    private final Set<String> logged = ConcurrentHashMap.newKeySet();
 
     Encoder(FeedConfig config, Transforms transforms, Task task, Planner planner) {
         this.config = config;
@@ -63,7 +68,7 @@ final class Encoder {
 
     Encoded encode(List<Entry> entries, int partition) {
         Encoded all = new Encoded();
-        Slices.of(entries, SLICE, SLICE_BYTES, entry -> entry.body().length).parallelStream()
+        Slices.of(entries, SLICE, SLICE_BYTES, entry -> entry.body().bytes().length).parallelStream()
                 .map(slice -> encodeOrIsolate(slice, partition))
                 .toList()
                 .forEach(all::addAll);
@@ -86,9 +91,7 @@ final class Encoder {
         } catch (RuntimeException e) {
             Encoded result = new Encoded();
             if (entries.size() == 1) {
-                result.rejected.add(new Refusal(
-                        entries.get(0),
-                        new BadSentence(Reason.TOKENIZER_FAILED, "the sentence could not be encoded: " + e)));
+                result.rejected.add(new Refusal(entries.get(0), e instanceof BadSentence fault ? fault : ownFault(e)));
             } else {
                 entries.forEach(entry -> result.addAll(encodeOrIsolate(List.of(entry), partition)));
             }
@@ -96,17 +99,27 @@ final class Encoder {
         }
     }
 
+    private BadSentence ownFault(RuntimeException error) {
+        String kind =
+                error.getClass() + " " + Arrays.stream(error.getStackTrace()).findFirst();
+        if (logged.size() < MOST_LOGGED && logged.add(kind)) {
+            LOG.error("a sentence is rejected because of a fault in batchfeed; please report this", error);
+        }
+        return new BadSentence(Reason.INTERNAL_ERROR, "batchfeed failed on this sentence: " + error);
+    }
+
     private Encoded encodeSlice(List<Entry> entries, int partition) {
         Task.Reader reader = task.reader();
         Task.Draft[] drafts = new Task.Draft[entries.size()];
-        @Nullable String[] ids = new String[entries.size()];
+        Sentence[] sentences = new Sentence[entries.size()];
         for (int i = 0; i < drafts.length; i++) {
             Entry entry = entries.get(i);
             try {
-                Sentence sentence = SentenceAvro.decode(entry.body());
+                Sentence sentence = entry.body().sentence();
+                require(sentence);
                 RandomGenerator random =
                         new SplittableRandom(seed(config.batch().seed(), partition, entry.window(), entry.place()));
-                ids[i] = sentence.id();
+                sentences[i] = sentence;
                 drafts[i] = reader.read(transforms.apply(sentence, random), random);
             } catch (BadSentence fault) {
                 drafts[i] = () -> {
@@ -119,11 +132,7 @@ final class Encoder {
         for (int i = 0; i < drafts.length; i++) {
             int before = result.rows.size();
             try {
-                addRows(
-                        result.rows,
-                        drafts[i].examples(),
-                        ids[i],
-                        entries.get(i).offset());
+                addRows(result.rows, drafts[i].examples(), sentences[i], entries.get(i));
             } catch (BadSentence fault) {
                 result.rows.subList(before, result.rows.size()).clear();
                 result.rejected.add(new Refusal(entries.get(i), fault));
@@ -132,9 +141,21 @@ final class Encoder {
         return result;
     }
 
-    private void addRows(List<Row> rows, List<Example> examples, @Nullable String id, long offset) {
+    private void require(Sentence sentence) {
+        for (String field : config.require()) {
+            if (!sentence.has(field)) {
+                throw new BadSentence(
+                        Reason.MISSING_FIELD, "the field " + field + " is missing, and the config requires it");
+            }
+        }
+    }
+
+    private void addRows(List<Row> rows, List<Example> examples, Sentence sentence, Entry entry) {
+        if (!config.columns().isEmpty()) {
+            Layout.carry(config.columns(), sentence, examples);
+        }
         for (int part = 0; part < examples.size(); part++) {
-            Row row = new Row(examples.get(part), id, offset, part, examples.size());
+            Row row = new Row(examples.get(part), entry, sentence.id(), sentence.source(), part, examples.size());
             if (!planner.admits(row)) {
                 throw new BadSentence(
                         Reason.TOO_LARGE,

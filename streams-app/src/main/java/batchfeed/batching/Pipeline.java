@@ -1,6 +1,7 @@
 package batchfeed.batching;
 
 import batchfeed.config.FeedConfig;
+import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
 import batchfeed.plan.Planner;
 import batchfeed.primitive.Digest;
@@ -60,7 +61,7 @@ public final class Pipeline {
 
     /** An empty window, whose batches will carry this fingerprint. */
     public Window window(int partition, String fingerprint) {
-        Collator collator = new Collator(task.layout(), config.batch(), fingerprint);
+        Collator collator = new Collator(task.layout(), config.batch(), fingerprint, task.labelList());
         return new Window(config, partition, encoder, planner, group -> {
             if (group.end() == Planner.End.BYTES && !warnedOfBytes.getAndSet(true)) {
                 LOG.warn(
@@ -68,7 +69,7 @@ public final class Pipeline {
                         Wording.number(config.batch().maxBytes()));
             }
             backend();
-            return collator.collate(group.rows(), partition);
+            return collator.collate(group.rows());
         });
     }
 }

@@ -1,19 +1,19 @@
 package batchfeed.batching;
 
-import static java.util.Objects.requireNonNull;
-
 import batchfeed.config.FeedConfig;
 import batchfeed.plan.Planner;
+import batchfeed.protocol.Item;
+import batchfeed.protocol.Marker;
 import batchfeed.record.Batch;
+import batchfeed.record.Body;
+import batchfeed.record.Entry;
+import batchfeed.record.Origin;
 import batchfeed.task.Row;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,21 +62,38 @@ public final class Window {
         carriedRows = null;
     }
 
-    public Entry add(long offset, byte[] body) {
-        Entry entry = new Entry(offset, body, number, entries.size());
-        entries.add(entry);
-        bytes += body.length + ENTRY_BYTES;
-        return entry;
+    /** Takes what the intake hands on. A full window closes, and so does any at a flush or an end. */
+    public void accept(Item item, Sink sink) {
+        if (item instanceof Item.Posted posted) {
+            add(Entry.Kind.FRESH, posted.origin(), posted.body(), sink);
+        } else if (item instanceof Item.Refused refused) {
+            sink.rejected(refused.rejected());
+        } else if (item instanceof Item.Marked marked && marked.marker() == Marker.LABELS) {
+            // What was refused for its label may now pass.
+            encoded = new Encoder.Encoded();
+            encodedEntries = 0;
+        } else if (item instanceof Item.Marked) {
+            flush(sink);
+        }
     }
 
-    /** Whether it holds its count of accepted sentences, or its bytes. Finding out may tokenize them. */
-    public boolean isFull() {
-        int wanted = config.window().sentences();
-        if (entries.size() - encoded.rejected.size() >= wanted) {
+    /** Also for the entries of a stored window, which closes in pieces if the config's is smaller. */
+    public void add(Entry.Kind kind, Origin origin, Body body, Sink sink) {
+        Entry entry = new Entry(kind, origin, body, number, entries.size());
+        entries.add(entry);
+        bytes += body.bytes().length + ENTRY_BYTES;
+        sink.kept(entry);
+        if (holds(config.window().sentences()) || bytes >= config.window().maxBytes()) {
+            close(sink);
+        }
+    }
+
+    /** Whether it has this many accepted sentences. Finding out may tokenize them. */
+    public boolean holds(int sentences) {
+        if (entries.size() - encoded.rejected.size() >= sentences) {
             encodePending();
         }
-        return entries.size() - encoded.rejected.size() >= wanted
-                || bytes >= config.window().maxBytes();
+        return entries.size() - encoded.rejected.size() >= sentences;
     }
 
     /** Emits the batches and rejections; with {@code leftover: carry}, an unfilled last batch stays. */
@@ -99,18 +116,26 @@ public final class Window {
         return number;
     }
 
+    /** The sentences in the open window. */
+    public int size() {
+        return entries.size();
+    }
+
     public List<Entry> carried() {
         return carried;
     }
 
     private void close(Sink sink, boolean mayCarry) {
+        long start = System.nanoTime();
         encodePending();
-        List<Entry> earlier = carried;
+
         List<Row> opening = takeCarriedRows(sink);
-        encoded.rejected.forEach(refusal -> sink.rejected(refusal.toRejected(partition)));
+        encoded.rejected.forEach(refusal -> sink.rejected(refusal.toRejected()));
         List<Planner.Group> groups = new ArrayList<>(planner.plan(opening, encoded.rows));
         if (mayCarry && !groups.isEmpty() && canWait(groups.get(groups.size() - 1))) {
-            carry(groups.remove(groups.size() - 1).rows(), earlier);
+            List<Row> rows = groups.remove(groups.size() - 1).rows();
+            carried = rows.stream().map(Row::entry).toList();
+            carriedRows = rows;
         }
         if (config.batch().shuffle() && !groups.isEmpty()) {
             // A batch of nothing but carried rows belongs to the last window, and so comes first.
@@ -125,6 +150,7 @@ public final class Window {
         encoded = new Encoder.Encoded();
         encodedEntries = 0;
         bytes = 0;
+        sink.closed(System.nanoTime() - start);
     }
 
     /** Part of a split sentence is never carried: after a restart with another max-length it would be another part. */
@@ -132,20 +158,11 @@ public final class Window {
         return last.end() == Planner.End.ROWS_RAN_OUT && last.rows().stream().allMatch(row -> row.parts() == 1);
     }
 
-    private void carry(List<Row> rows, List<Entry> earlier) {
-        Map<Long, Entry> byOffset = new HashMap<>();
-        Stream.concat(earlier.stream(), entries.stream()).forEach(entry -> byOffset.put(entry.offset(), entry));
-        carried = rows.stream()
-                .map(row -> requireNonNull(byOffset.get(row.offset())))
-                .toList();
-        carriedRows = rows;
-    }
-
     private List<Row> takeCarriedRows(Sink sink) {
         List<Row> rows = carriedRows;
         if (rows == null) {
             Encoder.Encoded restored = encoder.encode(carried, partition);
-            restored.rejected.forEach(refusal -> sink.rejected(refusal.toRejected(partition)));
+            restored.rejected.forEach(refusal -> sink.rejected(refusal.toRejected()));
             rows = restored.rows;
         }
         carried = List.of();

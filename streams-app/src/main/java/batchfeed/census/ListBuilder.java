@@ -6,7 +6,12 @@ import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Sentence;
+import batchfeed.task.TaskType;
 import batchfeed.transform.Transforms;
+import batchfeed.vocabulary.Census;
+import batchfeed.vocabulary.ListFile;
+import batchfeed.vocabulary.ListForm;
+import batchfeed.vocabulary.Tally;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -61,7 +66,8 @@ public final class ListBuilder {
         this.config = config;
         this.options = options;
         this.notices = notices;
-        census = new Census(config);
+        census = new Census();
+        TaskType.of(config).count(config, census);
         lists = writable(chosen(census.lists()));
         transforms = Transforms.load(config, false);
     }

@@ -106,9 +106,8 @@ final class CorpusOptions {
     }
 
     Corpus checkedCorpus(@Nullable FeedConfig config) {
-        List<String> needed = config == null ? List.of() : config.neededFields();
-        ReadSettings settings = new ReadSettings(
-                fieldNames(), tagColumn, !noQuotes, skipBad, needed, field -> config == null || config.reads(field));
+        ReadSettings.Wanted wanted = config == null ? ReadSettings.Wanted.WITHOUT_FEED : ReadSettings.Wanted.by(config);
+        ReadSettings settings = new ReadSettings(fieldNames(wanted.columns()), tagColumn, !noQuotes, skipBad, wanted);
         Corpus corpus = new Corpus(corpusFiles(), settings, order());
         List<Format> formats = corpus.files().stream().map(CorpusFile::format).toList();
         require(
@@ -163,16 +162,18 @@ final class CorpusOptions {
         return result;
     }
 
-    private Map<String, String> fieldNames() {
+    private Map<String, String> fieldNames(List<String> columns) {
         Map<String, String> names = new LinkedHashMap<>();
         for (String pair : fields) {
             String[] parts = pair.split("=", 2);
             require(
                     parts.length == 2,
                     "--field takes FIELD=NAME, as in text=sentence1, and got " + Wording.quote(pair));
-            String field = parts[0].strip().toLowerCase(Locale.ROOT);
+            String field = columns.contains(parts[0].strip())
+                    ? parts[0].strip()
+                    : parts[0].strip().toLowerCase(Locale.ROOT);
             require(
-                    Sentence.FIELDS.contains(field),
+                    Sentence.FIELDS.contains(field) || columns.contains(field),
                     "--field: a sentence has no field " + Wording.quote(parts[0]) + "; before the = goes one of "
                             + String.join(", ", Sentence.FIELDS));
             require(names.put(field, parts[1]) == null, "--field names " + field + " twice");

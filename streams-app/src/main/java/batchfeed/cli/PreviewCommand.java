@@ -4,11 +4,13 @@ import batchfeed.batching.Pipeline;
 import batchfeed.batching.Sink;
 import batchfeed.batching.Window;
 import batchfeed.config.FeedConfig;
+import batchfeed.protocol.Item;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Batch;
+import batchfeed.record.Body;
+import batchfeed.record.Origin;
 import batchfeed.record.Rejected;
 import batchfeed.record.Sentence;
-import batchfeed.record.SentenceAvro;
 import batchfeed.report.HumanReport;
 import batchfeed.report.JsonReport;
 import batchfeed.report.Report;
@@ -52,14 +54,16 @@ final class PreviewCommand implements Runnable {
             }
 
             @Override
+            public void closed(long nanoseconds) {
+                exitIfNobodyReads();
+            }
+
+            @Override
             public void rejected(Rejected rejected) {
                 report.rejected(rejected);
             }
         };
-        corpus.read(config, sentence -> add(sentence, window, sink), () -> {
-            window.flush(sink);
-            exitIfNobodyReads();
-        });
+        corpus.read(config, sentence -> add(sentence, window, sink), () -> window.flush(sink));
         window.flush(sink);
         pipeline.backend();
         report.finish();
@@ -72,15 +76,13 @@ final class PreviewCommand implements Runnable {
     }
 
     private void add(Sentence sentence, Window window, Sink sink) {
+        Origin origin = new Origin(null, 0, position++);
+        Item item;
         try {
-            window.add(position, SentenceAvro.encode(sentence));
+            item = new Item.Posted(origin, Body.of(sentence), null);
         } catch (BadSentence fault) {
-            sink.rejected(Rejected.of(fault, 0, position, sentence));
+            item = new Item.Refused(Rejected.of(fault, origin, sentence));
         }
-        position++;
-        if (window.isFull()) {
-            window.close(sink);
-            exitIfNobodyReads();
-        }
+        window.accept(item, sink);
     }
 }

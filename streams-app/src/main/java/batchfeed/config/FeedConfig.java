@@ -1,8 +1,13 @@
 package batchfeed.config;
 
+import batchfeed.error.UsageError;
+import batchfeed.primitive.Api;
+import batchfeed.record.Field;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,11 +15,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param fields a JSON or Avro topic's own name for a sentence field
  * @param maxLength the longest row, already lowered to what the token budget allows
- * @param overflow what this task and mode really do with a longer one
+ * @param rules what the task makes of its keys
+ * @param columns the numbers that each sentence carries into tensors
+ * @param require the fields that a sentence must have beyond the task's
  * @param tensors the outputs asked for; empty for the task's defaults
  * @param sources each corpus's transforms
  * @param settings the file itself, for errors that only a loaded task can find
  */
+@Api
 public record FeedConfig(
         String name,
         TaskKind task,
@@ -23,11 +31,10 @@ public record FeedConfig(
         Map<String, String> fields,
         @Nullable TokenizerConfig tokenizer,
         @Nullable Labels labels,
-        @Nullable String ignoreTag,
-        Vocabularies vocabularies,
-        Translation translation,
+        TaskRules rules,
+        List<String> columns,
+        List<String> require,
         int maxLength,
-        Overflow overflow,
         List<String> tensors,
         WindowConfig window,
         BatchConfig batch,
@@ -82,7 +89,15 @@ public record FeedConfig(
             List<Path> features) {}
 
     /** The settings of {@code translation}; {@code featureDefaults} is empty, or has one item per feature. */
-    public record Translation(Objective objective, String decoderStart, List<String> featureDefaults) {}
+    public record Translation(Objective objective, String decoderStart, List<String> featureDefaults) {
+        public static Translation read(Settings root) {
+            Settings defaults = root.get("feature-defaults");
+            return new Translation(
+                    root.get("objective").choice(Objective.SEQ2SEQ),
+                    root.get("decoder-start").string("<s>"),
+                    defaults.isPresent() ? List.of(defaults.string().split("￨", -1)) : List.of());
+        }
+    }
 
     public record TransformConfig(String name, Settings options) {}
 
@@ -98,32 +113,58 @@ public record FeedConfig(
         return mode != Mode.INFERENCE;
     }
 
-    /** Whether the feed reads this sentence field at all. */
-    public boolean reads(String field) {
-        return switch (field) {
-            case "id" -> true;
-            case "source" -> !sources.isEmpty();
-            case "text_pair" -> task == TaskKind.CLASSIFICATION;
-            case "segments" -> task == TaskKind.CAUSAL_LM;
-            case "alignment" -> hasTargets() && task == TaskKind.TRANSLATION;
-            case "target" ->
-                hasTargets()
-                        && List.of(TaskKind.TRANSLATION, TaskKind.SEQ2SEQ, TaskKind.CAUSAL_LM)
-                                .contains(task);
-            default -> neededFields().contains(field);
-        };
+    /** What this task and mode really do with a row that is too long. */
+    public Overflow overflow() {
+        return rules.overflow();
     }
 
-    /** The fields without which a sentence is rejected. {@code segments} stands in for a causal-lm's text. */
+    /** Whether the feed reads this sentence field or column at all. */
+    public boolean reads(String field) {
+        return field.equals(Field.ID.name())
+                || (field.equals(Field.SOURCE.name()) && !sources.isEmpty())
+                || (field.equals(Field.COLUMNS.name()) && !columns.isEmpty())
+                || columns.contains(field)
+                || require.contains(field)
+                || rules.read().stream().anyMatch(read -> read.name().equals(field));
+    }
+
+    /** What a sentence must have: one field or column of each list. The task's input comes first. */
+    public List<List<String>> needs() {
+        List<List<String>> needs = new ArrayList<>();
+        needs.add(rules.fields(TaskRules.Role.INPUT).stream().map(Field::name).toList());
+        Stream.of(
+                        rules.fields(TaskRules.Role.TARGET).stream()
+                                .filter(field -> hasTargets())
+                                .map(Field::name),
+                        require.stream(),
+                        columns.stream())
+                .flatMap(names -> names)
+                .distinct()
+                .forEach(name -> needs.add(List.of(name)));
+        return needs;
+    }
+
+    /** The first of each of the {@link #needs()}. */
     public List<String> neededFields() {
-        List<String> all = switch (task) {
-            case CLASSIFICATION -> List.of("text", "label");
-            case TAGGING -> List.of("words", "tags");
-            case SYNTAX -> List.of("words", "heads", "relations");
-            case TRANSLATION -> translation.objective() == Objective.LM ? List.of("text") : List.of("text", "target");
-            case SEQ2SEQ -> List.of("text", "target");
-            case CAUSAL_LM, MASKED_LM -> List.of("text");
-        };
-        return hasTargets() ? all : all.subList(0, 1);
+        return needs().stream().map(choices -> choices.get(0)).distinct().toList();
+    }
+
+    public @Nullable String ignoreTag() {
+        return settings.get("ignore-tag").optional(Settings::string);
+    }
+
+    public Vocabularies vocabularies() {
+        Settings section = settings.get("vocabularies");
+        return new Vocabularies(
+                section.get("words").optional(Settings::path),
+                section.get("shapes").optional(Settings::path),
+                section.get("relations").optional(Settings::path),
+                section.get("source").optional(Settings::path),
+                section.get("target").optional(Settings::path),
+                section.get("features").items().stream().map(Settings::path).toList());
+    }
+
+    public Translation translation() {
+        return Translation.read(settings);
     }
 }

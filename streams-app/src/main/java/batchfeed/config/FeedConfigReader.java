@@ -3,12 +3,12 @@ package batchfeed.config;
 import batchfeed.config.FeedConfig.Backend;
 import batchfeed.config.FeedConfig.Input;
 import batchfeed.config.FeedConfig.Mode;
-import batchfeed.config.FeedConfig.Objective;
 import batchfeed.config.FeedConfig.Overflow;
 import batchfeed.config.FeedConfig.TransformConfig;
 import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
+import batchfeed.record.Field;
 import batchfeed.record.Limits;
 import batchfeed.record.Sentence;
 import java.io.IOException;
@@ -16,11 +16,13 @@ import java.io.StringReader;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
@@ -31,6 +33,26 @@ import org.yaml.snakeyaml.error.YAMLException;
 final class FeedConfigReader {
     private static final int LARGEST_FILE = 3_000_000;
 
+    private static final List<String> KEYS = List.of(
+            "name",
+            "task",
+            "mode",
+            "input",
+            "fields",
+            "columns",
+            "require",
+            "max-length",
+            "overflow",
+            "tensors",
+            "window",
+            "batch",
+            "backend",
+            "topics",
+            "sources",
+            "metrics",
+            "kafka",
+            "registry");
+
     private final Settings root;
     private final TaskKind task;
     private final Mode mode;
@@ -40,30 +62,8 @@ final class FeedConfigReader {
             throw root.get("transforms")
                     .error("they belong to a source, as in sources: {default: {transforms: [...]}}");
         }
-        this.root = root.allow(
-                "name",
-                "task",
-                "mode",
-                "input",
-                "fields",
-                "tokenizer",
-                "labels",
-                "ignore-tag",
-                "vocabularies",
-                "objective",
-                "decoder-start",
-                "feature-defaults",
-                "max-length",
-                "overflow",
-                "tensors",
-                "window",
-                "batch",
-                "backend",
-                "topics",
-                "sources",
-                "metrics",
-                "kafka",
-                "registry");
+        this.root = root;
+        refuseOtherKeys(root);
         this.task = root.get("task").choice(TaskKind.class);
         this.mode = root.get("mode").choice(Mode.TRAIN);
     }
@@ -104,34 +104,52 @@ final class FeedConfigReader {
         }
     }
 
+    private static void refuseOtherKeys(Settings root) {
+        List<String> own = root.get("task").isPresent()
+                ? root.get("task").choice(TaskKind.class).options().keys()
+                : List.of();
+        root.entries().forEach((key, value) -> {
+            if (!KEYS.contains(key) && !own.contains(key)) {
+                root.allow(Stream.concat(
+                                KEYS.stream(),
+                                Arrays.stream(TaskKind.values()).flatMap(kind -> kind.options().keys().stream()))
+                        .distinct()
+                        .toArray(String[]::new));
+                throw value.error(
+                        "task " + root.get("task").choice(TaskKind.class) + " does not use this key; remove it");
+            }
+        });
+    }
+
     private FeedConfig feed() {
-        onlyIf(!task.usesVocabularies(), root.get("tokenizer"));
-        onlyIf(task.usesVocabularies(), root.get("vocabularies"));
-        onlyIf(task == TaskKind.CLASSIFICATION || task == TaskKind.TAGGING, root.get("labels"));
-        onlyIf(task == TaskKind.TAGGING, root.get("ignore-tag"));
-        for (String key : List.of("objective", "decoder-start", "feature-defaults")) {
-            onlyIf(task == TaskKind.TRANSLATION, root.get(key));
+        TaskOptions options = task.options();
+        Overflow overflow = root.get("overflow").choice(Overflow.TRUNCATE);
+        TaskRules rules = options.rules(new TaskRules(options.input(), mode, overflow), root, mode);
+        if (overflow == Overflow.SPLIT && !rules.splits()) {
+            throw root.get("overflow")
+                    .error("task " + task + " cannot split a sentence; choose another, such as reject");
         }
+        List<String> columns = columns();
         String name = Topics.readName(root.get("name"), 160);
         BatchConfig batch = BatchConfig.read(root.get("batch"));
-        if (batch.pack() && (task != TaskKind.CAUSAL_LM || mode == Mode.INFERENCE)) {
-            throw root.get("batch").get("pack").error("only task causal-lm packs, in mode train or eval");
+        if (batch.pack() && !rules.packs()) {
+            throw root.get("batch")
+                    .get("pack")
+                    .error("task " + task + " cannot pack in mode " + Settings.nameOf(mode) + "; remove this key");
         }
-        FeedConfig.Vocabularies vocabularies = vocabularies();
         Settings metrics = root.get("metrics").allow("host", "port");
         FeedConfig config = new FeedConfig(
                 name,
                 task,
                 mode,
                 root.get("input").choice(Input.AVRO),
-                fields(),
-                task.usesVocabularies() ? null : TokenizerConfig.read(root.get("tokenizer")),
-                labels(),
-                root.get("ignore-tag").optional(Settings::string),
-                vocabularies,
-                translation(vocabularies.features().size()),
+                fieldNames(root.get("fields"), columns),
+                options.keys().contains("tokenizer") ? TokenizerConfig.read(root.get("tokenizer")) : null,
+                labels(options.keys().contains("labels") && rules.labelField() != null),
+                rules,
+                columns,
+                require(),
                 Math.min(root.get("max-length").integer(512, 1, BatchConfig.LONGEST_ROW), batch.longestRow()),
-                overflow(),
                 tensors(),
                 WindowConfig.read(root.get("window")),
                 batch,
@@ -152,86 +170,53 @@ final class FeedConfigReader {
         return config;
     }
 
-    private void onlyIf(boolean applies, Settings value) {
-        if (!applies && value.isPresent()) {
-            throw value.error("task " + task + " does not use this key; remove it");
-        }
-    }
-
-    private Map<String, String> fields() {
+    /** A topic's or a file's own names for the fields and columns. */
+    static Map<String, String> fieldNames(Settings section, List<String> columns) {
         Map<String, String> names = new LinkedHashMap<>();
-        root.get("fields")
-                .allow(Sentence.FIELDS.toArray(String[]::new))
+        section.allow(Stream.concat(Sentence.FIELDS.stream(), columns.stream()).toArray(String[]::new))
                 .entries()
                 .forEach((field, name) -> names.put(field, name.string()));
         return names;
     }
 
-    private FeedConfig.@Nullable Labels labels() {
+    private List<String> columns() {
+        for (Settings column : root.get("columns").items()) {
+            if (!column.string().matches("[A-Za-z_]\\w{0,63}")) {
+                throw column.error(
+                        "a column's name has letters, digits and '_'; 'fields' or --field maps any other name to it");
+            }
+            if (Field.named(column.string())
+                    .filter(field -> field.type() != Field.Type.NUMBER)
+                    .isPresent()) {
+                throw column.error(column.string()
+                        + " is a field of every sentence; choose another name, and map it with 'fields' or --field");
+            }
+        }
+        return root.get("columns").strings().stream().distinct().toList();
+    }
+
+    private List<String> require() {
+        for (Settings field : root.get("require").items()) {
+            if (!Sentence.FIELDS.contains(field.string())
+                    && !root.get("columns").strings().contains(field.string())) {
+                throw field.error("a sentence has no field " + Wording.quote(field.string()) + "; "
+                        + Wording.suggest(field.string(), Sentence.FIELDS));
+            }
+        }
+        return root.get("require").strings();
+    }
+
+    private FeedConfig.@Nullable Labels labels(boolean needed) {
         Settings labels = root.get("labels");
         if (labels.isPresent()) {
             return labels.isList()
                     ? new FeedConfig.Labels(null, labels.strings())
                     : new FeedConfig.Labels(labels.path(), List.of());
         }
-        if ((task == TaskKind.CLASSIFICATION || task == TaskKind.TAGGING) && mode != Mode.INFERENCE) {
+        if (needed && mode != Mode.INFERENCE) {
             throw labels.error("task " + task + " needs them: give a list, or a file for 'batchfeed vocab' to write");
         }
         return null;
-    }
-
-    private FeedConfig.Vocabularies vocabularies() {
-        Settings section = root.get("vocabularies");
-        if (task.usesVocabularies()) {
-            boolean syntax = task == TaskKind.SYNTAX;
-            List<String> keys =
-                    syntax ? List.of("words", "shapes", "relations") : List.of("source", "target", "features");
-            section.allow(keys.toArray(String[]::new));
-            for (String key : keys.subList(0, (syntax ? 2 : 1) + (mode == Mode.INFERENCE ? 0 : 1))) {
-                if (!section.get(key).isPresent()) {
-                    throw section.get(key)
-                            .error("task " + task + " needs this list: name a file for 'batchfeed vocab' to write");
-                }
-            }
-        }
-        return new FeedConfig.Vocabularies(
-                section.get("words").optional(Settings::path),
-                section.get("shapes").optional(Settings::path),
-                section.get("relations").optional(Settings::path),
-                section.get("source").optional(Settings::path),
-                section.get("target").optional(Settings::path),
-                section.get("features").items().stream().map(Settings::path).toList());
-    }
-
-    private FeedConfig.Translation translation(int features) {
-        Settings defaults = root.get("feature-defaults");
-        List<String> values = defaults.isPresent() ? List.of(defaults.string().split("￨", -1)) : List.of();
-        if (defaults.isPresent() && values.size() != features) {
-            throw defaults.error("has " + Wording.count(values.size(), "value") + ", but vocabularies.features names "
-                    + Wording.count(features, "list") + "; give one per list, joined by ￨ (U+FFE8)");
-        }
-        Objective objective = root.get("objective").choice(Objective.SEQ2SEQ);
-        String start = root.get("decoder-start").string("<s>");
-        if (start.isEmpty() && objective == Objective.SEQ2SEQ) {
-            throw root.get("decoder-start").error("may be empty only with 'objective: lm'");
-        }
-        return new FeedConfig.Translation(objective, start, values);
-    }
-
-    private Overflow overflow() {
-        Overflow overflow = root.get("overflow").choice(Overflow.TRUNCATE);
-        if (overflow == Overflow.SPLIT
-                && !List.of(TaskKind.TAGGING, TaskKind.CAUSAL_LM, TaskKind.MASKED_LM)
-                        .contains(task)) {
-            throw root.get("overflow").error("only tagging, causal-lm and masked-lm can split a sentence");
-        }
-        if (task.usesVocabularies()) {
-            return Overflow.REJECT;
-        }
-        // A score or a prediction must cover every word.
-        return task == TaskKind.TAGGING && mode != Mode.TRAIN && overflow == Overflow.TRUNCATE
-                ? Overflow.SPLIT
-                : overflow;
     }
 
     private List<String> tensors() {

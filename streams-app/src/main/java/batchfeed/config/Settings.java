@@ -2,6 +2,7 @@ package batchfeed.config;
 
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
+import batchfeed.primitive.Api;
 import java.math.BigDecimal;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -27,6 +28,7 @@ import org.yaml.snakeyaml.nodes.Tag;
  *
  * <p>Every method throws {@link UsageError} when the value is not of the kind asked for.
  */
+@Api
 public final class Settings {
     private static final Pattern QUANTITY = Pattern.compile("(\\d{1,12}(?:\\.\\d{1,9})?) ?([a-z]*)");
     private static final Map<String, Long> MILLISECONDS =

@@ -1,23 +1,45 @@
 package batchfeed.config;
 
-/** The values of the config's {@code task}. */
+import batchfeed.primitive.Api;
+import batchfeed.record.Field;
+
+/** The values of the config's {@code task}. Each names the class in {@code batchfeed.task} that knows all else about it. */
+@Api
 public enum TaskKind {
-    CLASSIFICATION,
-    TAGGING,
-    SYNTAX,
-    TRANSLATION,
-    SEQ2SEQ,
-    CAUSAL_LM,
-    MASKED_LM;
+    CLASSIFICATION("ClassificationTask$Type"),
+    TAGGING("TaggingTask$Type"),
+    SYNTAX("SyntaxTask$Type"),
+    TRANSLATION("TranslationType"),
+    SEQ2SEQ("Seq2SeqTask$Type"),
+    CAUSAL_LM("CausalLmTask$Type"),
+    MASKED_LM("MaskedLmTask$Type");
+
+    private final String typeName;
+
+    TaskKind(String typeName) {
+        this.typeName = typeName;
+    }
+
+    /** Found by name, because the tasks are built on the config. */
+    public TaskOptions options() {
+        try {
+            return Class.forName("batchfeed.task." + typeName)
+                    .asSubclass(TaskOptions.class)
+                    .getConstructor()
+                    .newInstance();
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError(typeName, e);
+        }
+    }
 
     /** Whether its input is {@code words} rather than {@code text}. */
     public boolean readsWords() {
-        return this == TAGGING || this == SYNTAX;
+        return options().input().equals(Field.WORDS);
     }
 
     /** Whether it looks whole words up in {@code vocabularies} rather than use a tokenizer. */
     public boolean usesVocabularies() {
-        return this == SYNTAX || this == TRANSLATION;
+        return options().keys().contains("vocabularies");
     }
 
     @Override

@@ -23,6 +23,11 @@ public record Topics(
 
     private static final int MOST_PARTITIONS = 4096;
 
+    /** Every topic that the feed reads sentences from. */
+    public List<String> posted() {
+        return List.of(sentences);
+    }
+
     public String batches() {
         return feed + ".batches";
     }

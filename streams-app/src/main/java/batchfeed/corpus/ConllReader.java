@@ -2,6 +2,7 @@ package batchfeed.corpus;
 
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
+import batchfeed.record.Field;
 import batchfeed.record.Sentence;
 import batchfeed.record.Utf8List;
 import batchfeed.text.LineReader;
@@ -31,7 +32,7 @@ final class ConllReader implements SentenceReader {
         this.lines = lines;
         this.notices = notices;
         this.blocks = new Blocks(lines, ConllReader::isBreak);
-        this.wantsText = settings.needed().contains("text");
+        this.wantsText = settings.needs(Field.TEXT);
         String column = settings.tagColumn();
         this.tagColumn = column == null ? LAST_COLUMN : NumberUtils.toInt(column);
         if (column != null && tagColumn < 1) {

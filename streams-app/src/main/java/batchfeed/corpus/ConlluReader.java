@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElseGet;
 
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
+import batchfeed.record.Field;
 import batchfeed.record.Sentence;
 import batchfeed.record.Utf8List;
 import batchfeed.text.LineReader;
@@ -43,7 +44,7 @@ final class ConlluReader implements SentenceReader {
     ConlluReader(LineReader lines, ReadSettings settings) {
         this.lines = lines;
         this.blocks = new Blocks(lines, TextFile::isBlank);
-        this.wantsText = settings.needed().contains("text");
+        this.wantsText = settings.needs(Field.TEXT);
         String column = requireNonNullElse(settings.tagColumn(), "upos");
         this.tagColumn = NumberUtils.toInt(column, COLUMNS.indexOf(column.toLowerCase(Locale.ROOT)) + 1) - 1;
         if (tagColumn < 0 || tagColumn >= COLUMNS.size()) {

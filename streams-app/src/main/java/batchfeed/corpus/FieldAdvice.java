@@ -1,11 +1,10 @@
 package batchfeed.corpus;
 
 import batchfeed.error.Wording;
-import batchfeed.record.Sentence;
+import batchfeed.record.Field;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
@@ -15,11 +14,6 @@ import org.apache.commons.lang3.Strings;
 /** What to tell a user whose file has other names for the fields. */
 final class FieldAdvice {
     private static final int NAMES_SHOWN = 12;
-    private static final Map<String, List<String>> USUAL_NAMES = Map.of(
-            "text", List.of("sentence", "prompt", "question", "premise", "instruction", "article", "content"),
-            "target", List.of("completion", "answer", "response", "output", "summary"),
-            "label", List.of("category", "class", "intent", "sentiment"),
-            "words", List.of("token"));
 
     private FieldAdvice() {}
 
@@ -27,7 +21,9 @@ final class FieldAdvice {
     static String on(List<String> missing, Collection<String> names, ReadSettings settings) {
         List<String> free = new ArrayList<>(names);
         free.removeIf(name -> name.isEmpty()
-                || Sentence.FIELDS.stream()
+                || settings.names().stream()
+                        .filter(field -> settings.minds(field)
+                                || Field.named(field).orElseThrow().isAlwaysTaken())
                         .anyMatch(field -> !missing.contains(field) && name.equalsIgnoreCase(settings.nameOf(field))));
         StringJoiner options = new StringJoiner(" ");
         for (String field : missing) {
@@ -43,7 +39,8 @@ final class FieldAdvice {
     }
 
     private static Optional<String> guess(String field, String typed, List<String> names) {
-        return Stream.concat(Stream.of(typed), USUAL_NAMES.getOrDefault(field, List.of()).stream())
+        return Stream.concat(
+                        Stream.of(typed), Field.named(field).stream().flatMap(known -> known.usualNames().stream()))
                 .flatMap(part -> names.stream().filter(name -> Strings.CI.contains(name, part)))
                 .findFirst();
     }

@@ -25,7 +25,7 @@ final class JsonlReader implements SentenceReader {
     JsonlReader(LineReader lines, ReadSettings settings) {
         this.lines = lines;
         this.settings = settings;
-        this.fields = new SentenceJson(settings::nameOf, settings::minds);
+        this.fields = settings.json();
     }
 
     @Override

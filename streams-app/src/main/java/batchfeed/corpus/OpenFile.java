@@ -3,9 +3,9 @@ package batchfeed.corpus;
 import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Body;
 import batchfeed.record.Limits;
 import batchfeed.record.Sentence;
-import batchfeed.record.SentenceAvro;
 import batchfeed.record.Utf8List;
 import batchfeed.text.BadLine;
 import batchfeed.text.LineReader;
@@ -104,7 +104,7 @@ final class OpenFile implements Sentences {
         }
         if (roughLength(sentence, true) > SURELY_SMALL) {
             try {
-                SentenceAvro.encode(sentence);
+                Body.of(sentence);
             } catch (BadSentence tooLarge) {
                 throw sides.get(0).bad(tooLarge.getMessage());
             }
@@ -131,7 +131,7 @@ final class OpenFile implements Sentences {
                 inspected.add(() -> sentence);
                 sentences++;
                 characters += roughLength(sentence, false);
-                addFieldsOf(sentence, seen);
+                settings.names().stream().filter(sentence::has).forEach(seen::add);
             } catch (BadLine bad) {
                 if (!settings.skipBad() && !settings.missingFrom(seen).isEmpty()) {
                     // It may be the very cause of the missing fields.
@@ -161,15 +161,6 @@ final class OpenFile implements Sentences {
             throw new UsageError(message);
         }
         notices.accept(message + " if that is a mistake");
-    }
-
-    private static void addFieldsOf(Sentence sentence, Set<String> seen) {
-        List<@Nullable Object> values = sentence.values();
-        for (int i = 0; i < values.size(); i++) {
-            if (values.get(i) != null) {
-                seen.add(Sentence.FIELDS.get(i));
-            }
-        }
     }
 
     /** In characters; or, if {@code bytesWillDo}, in bytes where those are quicker to count. */

@@ -1,11 +1,15 @@
 package batchfeed.corpus;
 
-import java.util.ArrayList;
+import batchfeed.config.FeedConfig;
+import batchfeed.record.Field;
+import batchfeed.record.Sentence;
+import batchfeed.record.SentenceJson;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,33 +18,63 @@ import org.jspecify.annotations.Nullable;
  * @param fields the files' own name for a sentence field; an empty name leaves the field out
  * @param tagColumn a column's number from 1, or its name in CoNLL-U
  * @param quotes whether quotation marks in a table quote, rather than being text
- * @param needed the fields that the task needs, its input first; empty if there is no task
- * @param reads whether the task reads a field; true of all if there is no task
  */
 public record ReadSettings(
-        Map<String, String> fields,
-        @Nullable String tagColumn,
-        boolean quotes,
-        boolean skipBad,
-        List<String> needed,
-        Predicate<String> reads) {
+        Map<String, String> fields, @Nullable String tagColumn, boolean quotes, boolean skipBad, Wanted wanted) {
+
+    /**
+     * What the feed wants of a record.
+     *
+     * @param needs one field of each list, the input's first; empty if there is no feed
+     * @param reads whether the feed reads a field
+     * @param halves whether an id and some of the fields will do
+     */
+    public record Wanted(List<List<String>> needs, Predicate<String> reads, List<String> columns, boolean halves) {
+        public static final Wanted WITHOUT_FEED = new Wanted(
+                List.of(),
+                name -> Field.named(name).filter(Field::isAlwaysTaken).isPresent(),
+                List.of(),
+                false);
+
+        public static Wanted by(FeedConfig config) {
+            return new Wanted(config.needs(), config::reads, config.columns(), false);
+        }
+    }
 
     /** The fields that hold a sentence's body: any one of them will do. */
     List<String> bodyFields() {
-        if (needed.isEmpty()) {
-            return List.of("text", "words", "segments");
-        }
-        return reads.test("segments") ? List.of("text", "segments") : needed.subList(0, 1);
+        return wanted.needs().isEmpty()
+                ? List.of("text", "words", "segments")
+                : wanted.needs().get(0);
+    }
+
+    boolean needs(Field<?> field) {
+        return wanted.needs().stream().anyMatch(choices -> choices.get(0).equals(field.name()));
+    }
+
+    /** Every field and column that a record may have. */
+    List<String> names() {
+        return Stream.concat(Sentence.FIELDS.stream(), wanted.columns().stream())
+                .filter(name -> !name.equals(Field.COLUMNS.name()))
+                .distinct()
+                .toList();
+    }
+
+    boolean isHalf(Collection<String> present) {
+        return wanted.halves()
+                && present.contains(Field.ID.name())
+                && wanted.needs().stream().anyMatch(choices -> !Collections.disjoint(choices, present));
     }
 
     /** The needed fields that are not among these. */
     List<String> missingFrom(Collection<String> present) {
-        List<String> missing = new ArrayList<>();
-        if (Collections.disjoint(bodyFields(), present)) {
-            missing.add(bodyFields().get(0));
-        }
-        needed.stream().skip(1).filter(field -> !present.contains(field)).forEach(missing::add);
-        return missing;
+        return isHalf(present)
+                ? List.of()
+                : Stream.concat(Stream.of(bodyFields()), wanted.needs().stream().skip(1))
+                        .filter(choices -> Collections.disjoint(choices, present))
+                        .map(choices -> choices.get(0))
+                        .distinct()
+                        .toList();
     }
 
     /** The fields that the user has given a name for. */
@@ -60,13 +94,10 @@ public record ReadSettings(
 
     /** Whether a malformed value of this field can spoil a sentence. A task does not mind what it never reads. */
     boolean minds(String field) {
-        return reads.test(field) || fields.containsKey(field);
+        return wanted.reads().test(field) || fields.containsKey(field);
     }
 
-    static boolean isList(String field) {
-        return switch (field) {
-            case "words", "tags", "heads", "relations", "segments" -> true;
-            default -> false;
-        };
+    SentenceJson json() {
+        return new SentenceJson(this::nameOf, this::minds, wanted.columns());
     }
 }

@@ -1,7 +1,7 @@
 package batchfeed.corpus;
 
+import batchfeed.record.Body;
 import batchfeed.record.Sentence;
-import batchfeed.record.SentenceAvro;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -18,7 +18,7 @@ final class Shuffled implements Sentences {
     private final Sentences input;
     private final Random random;
     private final long poolBytes;
-    private final List<byte[]> pool = new ArrayList<>();
+    private final List<Body> pool = new ArrayList<>();
     private long heldBytes;
 
     Shuffled(Sentences input, Random random, long poolBytes) {
@@ -34,17 +34,17 @@ final class Shuffled implements Sentences {
             if (sentence == null) {
                 break;
             }
-            byte[] encoded = SentenceAvro.encode(sentence);
+            Body encoded = Body.of(sentence);
             pool.add(encoded);
-            heldBytes += encoded.length + BYTES_PER_ENTRY;
+            heldBytes += encoded.bytes().length + BYTES_PER_ENTRY;
         }
         if (pool.isEmpty()) {
             return null;
         }
         Collections.swap(pool, random.nextInt(pool.size()), pool.size() - 1);
-        byte[] drawn = pool.remove(pool.size() - 1);
-        heldBytes -= drawn.length + BYTES_PER_ENTRY;
-        return SentenceAvro.decode(drawn);
+        Body drawn = pool.remove(pool.size() - 1);
+        heldBytes -= drawn.bytes().length + BYTES_PER_ENTRY;
+        return drawn.sentence();
     }
 
     @Override

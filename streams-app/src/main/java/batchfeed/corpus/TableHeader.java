@@ -76,8 +76,10 @@ record TableHeader(long line, Dialect dialect, List<String> names) {
     }
 
     private boolean namesBody(ReadSettings settings) {
-        return settings.bodyFields().stream()
-                .anyMatch(field -> !columnsNamed(settings.nameOf(field)).isEmpty());
+        List<String> present = settings.names().stream()
+                .filter(field -> !columnsNamed(settings.nameOf(field)).isEmpty())
+                .toList();
+        return !Collections.disjoint(settings.bodyFields(), present) || settings.isHalf(present);
     }
 
     private long width() {

@@ -6,6 +6,7 @@ import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Field;
 import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceJson;
@@ -40,7 +41,8 @@ final class TableReader implements SentenceReader {
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .build();
 
-    private record Column(String field, String name, int place) {}
+    /** @param keepsBlank whether a blank cell is a value, rather than none */
+    private record Column(String field, Field.Type type, String name, int place, boolean keepsBlank) {}
 
     private final LineReader lines;
     private final Format format;
@@ -57,7 +59,7 @@ final class TableReader implements SentenceReader {
         this.format = format;
         this.settings = settings;
         this.notices = notices;
-        this.fields = new SentenceJson(settings::nameOf, settings::minds);
+        this.fields = settings.json();
         this.header = requireNonNullElse(
                 TableHeader.find(lines, format, settings, notices),
                 new TableHeader(0, new Dialect(',', true, false), List.of()));
@@ -69,7 +71,7 @@ final class TableReader implements SentenceReader {
         if (width == 0 && lines.nextNotBlank() == null) {
             return;
         }
-        Sentence.FIELDS.forEach(this::findColumn);
+        settings.names().forEach(this::findColumn);
         List<String> present = columns.stream().map(Column::field).toList();
         Set<String> missing = new LinkedHashSet<>(settings.missingFrom(present));
         settings.mappedFields().stream()
@@ -140,9 +142,34 @@ final class TableReader implements SentenceReader {
             throw new UsageError(lines.name() + ":" + header.line() + ": columns " + (places.get(0) + 1) + " and "
                     + (places.get(1) + 1) + " both name the field " + field + "; rename one");
         }
-        if (name != null && places.size() == 1 && (settings.minds(field) || !ReadSettings.isList(field))) {
-            columns.add(new Column(field, name, places.get(0)));
+        Field<?> known = Field.named(field).orElse(null);
+        Field.Type type = known == null ? Field.Type.NUMBER : known.type();
+        if (name != null
+                && places.size() == 1
+                && (settings.minds(field) || (!type.isList() && known != null && known.isAlwaysTaken()))) {
+            columns.add(new Column(field, type, name, places.get(0), known != null && keepsBlank(known)));
+            if (type == Field.Type.TEXT
+                    && field.equals(Field.TARGET.name())
+                    && header.dialect().padded()
+                    && hasOptionalTarget()) {
+                tellOnce(
+                        header.line(),
+                        "the header has a space after its separators, so the spaces that begin a cell are left out; a target that must begin with one belongs in double quotes");
+            }
         }
+    }
+
+    /** Without its target, a sentence would be learned as plain text. A sentence may well have no labels. */
+    private boolean keepsBlank(Field<?> field) {
+        return field.equals(Field.LABELS)
+                || (!settings.wanted().halves()
+                        && (field.equals(Field.TEXT) || (field.equals(Field.TARGET) && hasOptionalTarget())));
+    }
+
+    private boolean hasOptionalTarget() {
+        return !settings.wanted().needs().isEmpty()
+                && settings.minds(Field.TARGET.name())
+                && !settings.needs(Field.TARGET);
     }
 
     private void checkShape(List<String> cells, boolean spansLines) {
@@ -162,13 +189,13 @@ final class TableReader implements SentenceReader {
         ObjectNode record = JsonNodeFactory.instance.objectNode();
         for (Column column : columns) {
             String cell = cells.get(column.place());
-            if (TextFile.isBlank(cell) && !column.field().equals("text")) {
+            if (TextFile.isBlank(cell) && !column.keepsBlank()) {
                 continue;
             }
-            switch (column.field()) {
-                case "text", "text_pair", "target" -> record.put(column.name(), cell);
-                case "id", "source", "label", "alignment" -> record.put(column.name(), TextFile.strip(cell));
-                default -> record.set(column.name(), listOf(column, TextFile.strip(cell)));
+            if (column.type().isList()) {
+                record.set(column.name(), listOf(column, TextFile.strip(cell)));
+            } else {
+                record.put(column.name(), column.type() == Field.Type.TEXT ? cell : TextFile.strip(cell));
             }
         }
         return fields.read(record);

@@ -1,27 +1,37 @@
 package batchfeed.meta;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import batchfeed.config.FeedConfig;
+import batchfeed.config.Settings;
 import batchfeed.config.Topics;
 import batchfeed.error.Failure;
 import batchfeed.error.Wording;
 import batchfeed.kafka.Cluster;
+import batchfeed.record.Schemas;
+import batchfeed.record.Sentence;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.commons.lang3.Validate;
+import org.apache.kafka.clients.admin.TopicDescription;
 
 /**
- * What a feed records about itself in its meta topic; docs/topics.md gives the JSON.
+ * What a feed records about itself in its meta topic; docs/topics.md gives the JSON. Keys are only ever added.
  *
  * @param spentFingerprints those that have stood for more than one label list, and so can never be given out again
  */
 public record FeedDescription(
+        int format,
         String name,
         String task,
         String mode,
@@ -36,11 +46,82 @@ public record FeedDescription(
         String fingerprint,
         String encoding,
         List<String> labels,
-        List<String> spentFingerprints) {
-
+        List<String> spentFingerprints,
+        String sentenceSchema,
+        List<String> reads,
+        List<List<String>> needs,
+        List<String> columns,
+        List<String> labelFields,
+        boolean join,
+        List<String> inputs,
+        Map<String, Double> mix) {
     private static final int FORMAT = 1;
     private static final String KEY = "feed";
-    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final ObjectMapper JSON = JsonMapper.builder()
+            .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+            .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+            .build();
+
+    /** The keys from {@code sentenceSchema} on are absent where the first release wrote it. */
+    public FeedDescription {
+        Validate.noNullElements(new Object[] {
+            name,
+            task,
+            mode,
+            input,
+            fields,
+            sentencesTopic,
+            sentencesTopicId,
+            batchesTopicId,
+            fingerprint,
+            encoding,
+            labels,
+            spentFingerprints
+        });
+        sentenceSchema = requireNonNullElse(sentenceSchema, "");
+        reads = requireNonNullElse(reads, List.of());
+        needs = requireNonNullElse(needs, List.of());
+        columns = requireNonNullElse(columns, List.of());
+        labelFields = requireNonNullElse(labelFields, List.of());
+        inputs = requireNonNullElse(inputs, List.of());
+        mix = requireNonNullElse(mix, Map.of());
+    }
+
+    public static FeedDescription of(
+            FeedConfig config,
+            TopicDescription sentences,
+            TopicDescription batches,
+            Fingerprint fingerprint,
+            String encoding,
+            List<String> labels) {
+        return new FeedDescription(
+                FORMAT,
+                config.name(),
+                Settings.nameOf(config.task()),
+                Settings.nameOf(config.mode()),
+                config.batch().pack(),
+                Settings.nameOf(config.input()),
+                config.fields(),
+                sentences.name(),
+                sentences.partitions().size(),
+                batches.partitions().size(),
+                sentences.topicId().toString(),
+                batches.topicId().toString(),
+                fingerprint.value(),
+                encoding,
+                List.copyOf(labels),
+                fingerprint.spent(),
+                Schemas.SENTENCE.toString(),
+                Sentence.FIELDS.stream().filter(config::reads).toList(),
+                config.needs(),
+                config.columns(),
+                config.rules().labelsCanGrow()
+                        ? List.of(requireNonNull(config.rules().labelField()).name())
+                        : List.of(),
+                false,
+                List.of(),
+                Map.of());
+    }
 
     /** @throws Failure if the feed has never been started on this cluster */
     public static FeedDescription read(Cluster cluster, FeedConfig config) {
@@ -50,6 +131,7 @@ public record FeedDescription(
                                 + "; start it with 'batchfeed up --config FILE' or 'batchfeed run --config FILE'"));
     }
 
+    /** As the feed's last start wrote it. {@link AddedLabels} has the labels that came since. */
     public static Optional<FeedDescription> find(Cluster cluster, FeedConfig config) {
         return new MetaTopic(cluster, config.topics())
                 .read(KEY)
@@ -65,24 +147,7 @@ public record FeedDescription(
     }
 
     public ObjectNode toJson() {
-        ObjectNode json = JSON.createObjectNode()
-                .put("format", FORMAT)
-                .put("name", name)
-                .put("task", task)
-                .put("mode", mode)
-                .put("packed", packed)
-                .put("input", input);
-        fields.forEach(json.putObject("fields")::put);
-        json.put("sentences_topic", sentencesTopic)
-                .put("sentence_partitions", sentencePartitions)
-                .put("batch_partitions", batchPartitions)
-                .put("sentences_topic_id", sentencesTopicId)
-                .put("batches_topic_id", batchesTopicId)
-                .put("fingerprint", fingerprint)
-                .put("encoding", encoding);
-        labels.forEach(json.putArray("labels")::add);
-        spentFingerprints.forEach(json.putArray("spent_fingerprints")::add);
-        return json;
+        return JSON.valueToTree(this);
     }
 
     static FeedDescription parse(byte[] bytes, String topic) {
@@ -92,30 +157,7 @@ public record FeedDescription(
                 throw new Failure("a newer batchfeed has run this feed (" + topic + " has format "
                         + json.get("format").asInt() + ", and this one reads " + FORMAT + "); upgrade");
             }
-            Map<String, String> fields = new LinkedHashMap<>();
-            json.path("fields")
-                    .properties()
-                    .forEach(
-                            field -> fields.put(field.getKey(), field.getValue().asText()));
-            return new FeedDescription(
-                    json.required("name").asText(),
-                    json.required("task").asText(),
-                    json.required("mode").asText(),
-                    json.path("packed").asBoolean(),
-                    json.required("input").asText(),
-                    fields,
-                    json.required("sentences_topic").asText(),
-                    json.required("sentence_partitions").asInt(),
-                    json.required("batch_partitions").asInt(),
-                    json.required("sentences_topic_id").asText(),
-                    json.required("batches_topic_id").asText(),
-                    json.required("fingerprint").asText(),
-                    json.required("encoding").asText(),
-                    json.path("labels").valueStream().map(JsonNode::asText).toList(),
-                    json.path("spent_fingerprints")
-                            .valueStream()
-                            .map(JsonNode::asText)
-                            .toList());
+            return JSON.treeToValue(json, FeedDescription.class);
         } catch (IOException | IllegalArgumentException e) {
             throw new Failure(
                     topic + " holds a record that is no feed's description; only the feed may write there", e);

@@ -1,15 +1,15 @@
 package batchfeed.meta;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import batchfeed.config.Topics;
 import batchfeed.kafka.Cluster;
 import batchfeed.kafka.TopicScan;
-import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -20,15 +20,20 @@ public record MetaTopic(Cluster cluster, Topics topics) {
     public static final int LARGEST_BYTES = 8_000_000;
 
     Optional<byte[]> read(String key) {
-        AtomicReference<byte @Nullable []> latest = new AtomicReference<>();
+        return Optional.ofNullable(readAll().get(key));
+    }
+
+    /** In the order in which the keys were first written. */
+    Map<String, byte[]> readAll() {
+        Map<String, byte[]> values = new LinkedHashMap<>();
         try (TopicScan scan = new TopicScan(cluster)) {
-            scan.all(topics.meta(), record -> {
-                if (Arrays.equals(record.key(), key.getBytes(UTF_8))) {
-                    latest.set(record.value());
-                }
-            });
+            scan.all(
+                    topics.meta(),
+                    record -> values.compute(
+                            new String(requireNonNullElse(record.key(), new byte[0]), UTF_8),
+                            (key, earlier) -> record.value()));
         }
-        return Optional.ofNullable(latest.get());
+        return values;
     }
 
     void write(String key, byte @Nullable [] value) {

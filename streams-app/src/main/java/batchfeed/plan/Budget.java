@@ -6,8 +6,11 @@ import batchfeed.task.Layout;
 import batchfeed.task.Output;
 import batchfeed.task.Row;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
 
 /** The bounds on one batch: rows, tokens and bytes. */
 final class Budget {
@@ -19,15 +22,18 @@ final class Budget {
 
     private static final int LENGTH_PREFIX_BYTES = 4;
     private static final int MOST_BYTES_PER_CHAR = 3;
-    private static final Axis[] AXES = Axis.values();
 
     private final BatchConfig config;
     private final Output[] outputs;
+    private final List<Axis> axes;
     private final boolean withStrings;
 
     Budget(BatchConfig config, Layout layout) {
         this.config = config;
         this.outputs = layout.outputs().toArray(Output[]::new);
+        Set<Axis> used = new LinkedHashSet<>();
+        tensorBytes(axis -> used.add(axis) ? 1 : 0);
+        this.axes = List.copyOf(used);
         this.withStrings = layout.outputs().stream().anyMatch(Output.Strings.class::isInstance);
     }
 
@@ -55,8 +61,10 @@ final class Budget {
 
     /** The bytes of a row that no padding changes. */
     private long ownBytes(Row row) {
-        String id = row.id();
-        long bytes = ROW_BYTES + (id == null ? 0 : (long) MOST_BYTES_PER_CHAR * id.length());
+        long bytes = ROW_BYTES
+                + textBytes(row.id())
+                + textBytes(row.source())
+                + textBytes(row.entry().origin().input());
         if (withStrings) {
             for (String string : row.example().strings()) {
                 bytes += LENGTH_PREFIX_BYTES + (long) MOST_BYTES_PER_CHAR * string.length();
@@ -65,14 +73,18 @@ final class Budget {
         return config.pack() ? bytes + tensorBytes(axis -> width(row, axis)) : bytes;
     }
 
+    private static long textBytes(@Nullable String text) {
+        return text == null ? 0 : (long) MOST_BYTES_PER_CHAR * text.length();
+    }
+
     /** A batch that is being filled. */
     final class Load {
         private final List<Row> rows = new ArrayList<>();
-        private final int[] widths = new int[Axis.COUNT];
+        private final int[] widths = new int[axes.size()];
         private int longest;
         private long realTokens;
         private long bytesBesidePadded = FIXED_BYTES;
-        private long paddedRowBytes;
+        private long paddedRowBytes = config.pack() ? 0 : tensorBytes(axis -> 0);
         private boolean stoppedByBytes;
 
         /** Takes the row if every bound allows; the first is always taken. */
@@ -83,14 +95,15 @@ final class Budget {
             }
             long own = ownBytes(row);
             boolean widens = widens(row);
-            long rowBytes =
-                    widens ? tensorBytes(axis -> Math.max(widths[axis.ordinal()], width(row, axis))) : paddedRowBytes;
+            long rowBytes = widens
+                    ? tensorBytes(axis -> Math.max(widths[axes.indexOf(axis)], width(row, axis)))
+                    : paddedRowBytes;
             if (!rows.isEmpty() && bytesBesidePadded + own + rowBytes * (rows.size() + 1) > config.maxBytes()) {
                 stoppedByBytes = true;
                 return false;
             }
             for (int axis = 0; widens && axis < widths.length; axis++) {
-                widths[axis] = Math.max(widths[axis], width(row, AXES[axis]));
+                widths[axis] = Math.max(widths[axis], width(row, axes.get(axis)));
             }
             rows.add(row);
             longest = Math.max(longest, length);
@@ -132,7 +145,7 @@ final class Budget {
 
         private boolean widens(Row row) {
             for (int axis = 0; !config.pack() && axis < widths.length; axis++) {
-                if (row.example().extent(AXES[axis]) > widths[axis]) {
+                if (row.example().extent(axes.get(axis)) > widths[axis]) {
                     return true;
                 }
             }

@@ -6,11 +6,14 @@ import static java.util.Objects.requireNonNullElse;
 import batchfeed.error.Failure;
 import batchfeed.kafka.Cluster;
 import batchfeed.meta.FeedDescription;
+import batchfeed.record.Body;
 import batchfeed.record.Schemas;
 import batchfeed.record.Sentence;
-import batchfeed.record.SentenceAvro;
 import batchfeed.record.SentenceJson;
 import batchfeed.registry.WireFormat;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntFunction;
 
 /** Writes a sentence in the form that the running feed reads. */
 interface SentenceWriter {
@@ -24,8 +27,18 @@ interface SentenceWriter {
             case "text" -> SentenceWriter::text;
             default -> {
                 // Always the feed's own subject: that of a topic which others made keeps its schema.
-                int id = cluster.registry().register(feed.name() + ".sentences-value", Schemas.SENTENCE);
-                yield sentence -> WireFormat.frame(id, SentenceAvro.encode(sentence));
+                Map<Integer, Integer> ids = new ConcurrentHashMap<>();
+                IntFunction<Integer> idOf = version -> ids.computeIfAbsent(
+                        version,
+                        unused -> cluster.registry()
+                                .register(
+                                        feed.name() + ".sentences-value",
+                                        Schemas.of(version).sentence()));
+                idOf.apply(1);
+                yield sentence -> {
+                    Body body = Body.of(sentence);
+                    return WireFormat.frame(idOf.apply(body.version()), body.bytes());
+                };
             }
         };
     }

@@ -1,27 +1,34 @@
 package batchfeed.protocol;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import batchfeed.config.Settings;
-import org.apache.kafka.common.header.Header;
+import org.apache.commons.lang3.EnumUtils;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
-/** A record with no value that closes its partition's window. {@code END} also ends the epoch. */
+/** A record with no value that tells the feed something, in order with the sentences. */
 public enum Marker {
+    /** Closes its partition's window. */
     FLUSH,
-    END;
+    /** The same, and ends the epoch. */
+    END,
+    /** Labels have been added in the meta topic. */
+    LABELS,
+    /** The shares in {@link #SHARES_HEADER} apply from here. */
+    MIX;
 
     public static final String HEADER = "batchfeed-marker";
 
+    /** On a marker that changes one feed: its name. Other feeds on the topic pass over it. */
+    public static final String FEED_HEADER = "batchfeed-feed";
+
+    public static final String SHARES_HEADER = "batchfeed-shares";
+
     public void addTo(Headers headers) {
-        headers.add(HEADER, Settings.nameOf(this).getBytes(UTF_8));
+        HeaderText.add(headers, HEADER, Settings.nameOf(this));
     }
 
     /** The marker that these headers name, if any. */
     public static @Nullable Marker of(Headers headers) {
-        Header header = headers.lastHeader(HEADER);
-        String name = header == null || header.value() == null ? "" : new String(header.value(), UTF_8);
-        return name.equalsIgnoreCase("end") ? END : name.equalsIgnoreCase("flush") ? FLUSH : null;
+        return EnumUtils.getEnumIgnoreCase(Marker.class, HeaderText.of(headers, HEADER));
     }
 }

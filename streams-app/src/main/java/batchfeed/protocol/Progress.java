@@ -1,11 +1,7 @@
 package batchfeed.protocol;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import batchfeed.error.Failure;
-import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Where a record of the batch topic stands in the feed's sequence; every record there carries this in its headers.
@@ -19,28 +15,23 @@ public record Progress(long number, long ends) {
     public static final String ENDS_HEADER = "batchfeed-ends";
 
     public void addToBatch(Headers headers) {
-        headers.add(NUMBER_HEADER, digits(number)).add(ENDS_HEADER, digits(ends));
+        HeaderText.add(headers, NUMBER_HEADER, number);
+        HeaderText.add(headers, ENDS_HEADER, ends);
+        Written.addVersion(headers);
     }
 
     public void addToProgressRecord(Headers headers) {
-        headers.add(NEXT_HEADER, digits(number)).add(ENDS_HEADER, digits(ends));
+        HeaderText.add(headers, NEXT_HEADER, number);
+        HeaderText.add(headers, ENDS_HEADER, ends);
     }
 
     /** @throws Failure if the record was not written by a feed */
     public static Progress of(Headers headers) {
-        Header number = headers.lastHeader(NUMBER_HEADER);
-        return new Progress(
-                parse(number != null ? number : headers.lastHeader(NEXT_HEADER)),
-                parse(headers.lastHeader(ENDS_HEADER)));
-    }
-
-    private static byte[] digits(long value) {
-        return Long.toString(value).getBytes(UTF_8);
-    }
-
-    private static long parse(@Nullable Header header) {
+        String number = HeaderText.of(headers, NUMBER_HEADER);
         try {
-            return Long.parseLong(header == null || header.value() == null ? "" : new String(header.value(), UTF_8));
+            return new Progress(
+                    Long.parseLong(number.isEmpty() ? HeaderText.of(headers, NEXT_HEADER) : number),
+                    Long.parseLong(HeaderText.of(headers, ENDS_HEADER)));
         } catch (NumberFormatException e) {
             throw new Failure("the batch topic holds a record that no feed wrote; only the feed may write there", e);
         }

@@ -5,8 +5,7 @@ import batchfeed.error.Failure;
 import batchfeed.kafka.TopicScan;
 import batchfeed.protocol.Marker;
 import batchfeed.protocol.Progress;
-import batchfeed.record.BatchAvro;
-import batchfeed.registry.WireFormat;
+import batchfeed.protocol.Written;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -99,7 +98,7 @@ public final class BatchSequence implements FeedReader {
                 return null;
             }
             number++;
-            return new BatchItem(BatchAvro.decode(record.value(), WireFormat.HEADER_BYTES));
+            return new BatchItem(Written.batch(record));
         }
         if (progress.ends() <= ends) {
             return null;

@@ -1,14 +1,9 @@
 package batchfeed.read;
 
-import static java.util.Objects.requireNonNullElse;
-
 import batchfeed.config.Topics;
-import batchfeed.error.Failure;
 import batchfeed.kafka.Cluster;
 import batchfeed.kafka.TopicScan;
-import batchfeed.record.BadSentence;
-import batchfeed.record.Rejected;
-import batchfeed.registry.WireFormat;
+import batchfeed.protocol.Written;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -67,19 +62,10 @@ public final class RejectedRecords implements FeedReader {
         for (int partition = 0; partition < queues.count(); partition++) {
             ConsumerRecord<byte[], byte[]> record = queues.queue(partition).poll();
             if (record != null) {
-                return new RejectedItem(decode(record), record.offset());
+                return new RejectedItem(Written.rejected(record), record.offset());
             }
         }
         return null;
-    }
-
-    public static Rejected decode(ConsumerRecord<byte[], byte[]> record) {
-        try {
-            return Rejected.decode(
-                    requireNonNullElse(record.value(), new byte[WireFormat.HEADER_BYTES]), WireFormat.HEADER_BYTES);
-        } catch (BadSentence e) {
-            throw new Failure(record.topic() + " holds a record that no feed wrote, at offset " + record.offset(), e);
-        }
     }
 
     private void stopIfEnded() {

@@ -27,6 +27,12 @@ public final class AvroOutput {
         return this;
     }
 
+    public AvroOutput decimal(double value) {
+        reserve(Double.BYTES);
+        size += BinaryData.encodeDouble(value, buffer, size);
+        return this;
+    }
+
     public AvroOutput bool(boolean value) {
         reserve(1);
         size += BinaryData.encodeBoolean(value, buffer, size);

@@ -17,7 +17,11 @@ public record Batch(
         int[] lengths,
         long padding,
         int truncated,
-        long targetCount) {
+        long targetCount,
+        List<@Nullable String> sources,
+        List<Boolean> drawn,
+        List<@Nullable String> inputs,
+        int labelCount) {
 
     /** A batch and its place in the sequence. */
     public record Numbered(long number, Batch batch) {}

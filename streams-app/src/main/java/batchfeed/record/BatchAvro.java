@@ -1,14 +1,15 @@
 package batchfeed.record;
 
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import org.apache.avro.generic.GenericRecord;
 import org.jspecify.annotations.Nullable;
 
 /** A batch's Avro body under {@link Schemas#BATCH}. The number comes first, so it can be put on without decoding. */
 public final class BatchAvro {
-    private static final int ANY_COUNT = Integer.MAX_VALUE;
 
     private BatchAvro() {}
 
@@ -30,45 +31,61 @@ public final class BatchAvro {
                 column -> out.string(column.getKey()).array(column.getValue(), row -> out.array(row, out::string)));
         out.array(batch.ids(), out::optionalString);
         out.ints(batch.partitions()).longs(batch.offsets()).ints(batch.parts()).ints(batch.lengths());
-        return out.number(batch.padding())
-                .number(batch.truncated())
-                .number(batch.targetCount())
+        out.number(batch.padding()).number(batch.truncated()).number(batch.targetCount());
+        return out.array(batch.sources(), out::optionalString)
+                .array(batch.drawn(), out::bool)
+                .array(batch.inputs(), out::optionalString)
+                .number(batch.labelCount())
                 .toBytes();
     }
 
-    /** Reads the body that begins at {@code start}. Fields that a later release appends are passed over. */
-    public static Batch.Numbered decode(byte[] bytes, int start) {
-        AvroInput in = new AvroInput(bytes, start);
-        long number = in.number();
-        String fingerprint = in.string();
-        List<Tensor> tensors = in.array(
-                ANY_COUNT,
-                () -> new Tensor(
-                        in.string(), Dtype.valueOf(in.string().toUpperCase(Locale.ROOT)), ints(in), in.bytes()));
+    /**
+     * Reads the body that begins at {@code start}. Fields that a later release appends are passed over.
+     *
+     * @throws BadSentence if it is no batch of that version
+     */
+    public static Batch.Numbered decode(byte[] bytes, int start, int version) {
+        Resolved batch = Resolved.read(bytes, start, Math.min(version, Schemas.VERSION), Schemas::batch);
         Map<String, List<List<String>>> strings = new LinkedHashMap<>();
-        in.array(ANY_COUNT, () -> Map.entry(in.string(), in.array(ANY_COUNT, () -> in.array(ANY_COUNT, in::string))))
-                .forEach(column -> strings.put(column.getKey(), column.getValue()));
+        batch.<Map<Object, List<List<Object>>>>get("strings")
+                .forEach((name, rows) -> strings.put(
+                        name.toString(),
+                        rows.stream()
+                                .map(row -> row.stream().map(Object::toString).toList())
+                                .toList()));
+        List<@Nullable String> ids = batch.strings("ids");
+        List<@Nullable String> none = Collections.nCopies(ids.size(), null);
+        boolean isOld = batch.strings("sources").isEmpty();
         return new Batch.Numbered(
-                number,
+                batch.get("number"),
                 new Batch(
-                        fingerprint,
-                        tensors,
+                        batch.string("fingerprint"),
+                        batch.<List<GenericRecord>>get("tensors").stream()
+                                .map(Resolved::new)
+                                .map(BatchAvro::tensor)
+                                .toList(),
                         strings,
-                        in.<@Nullable String>array(ANY_COUNT, in::optionalString),
-                        ints(in),
-                        in.array(ANY_COUNT, in::number).stream()
+                        ids,
+                        batch.ints("partitions"),
+                        batch.<List<Long>>get("offsets").stream()
                                 .mapToLong(Long::longValue)
                                 .toArray(),
-                        ints(in),
-                        ints(in),
-                        in.number(),
-                        in.integer(),
-                        in.number()));
+                        batch.ints("parts"),
+                        batch.ints("lengths"),
+                        batch.get("padding"),
+                        batch.get("truncated"),
+                        batch.get("target_count"),
+                        isOld ? none : batch.strings("sources"),
+                        isOld ? Collections.nCopies(ids.size(), false) : List.copyOf(batch.<List<Boolean>>get("drawn")),
+                        isOld ? none : batch.strings("inputs"),
+                        batch.get("label_count")));
     }
 
-    private static int[] ints(AvroInput in) {
-        return in.array(ANY_COUNT, in::integer).stream()
-                .mapToInt(Integer::intValue)
-                .toArray();
+    private static Tensor tensor(Resolved tensor) {
+        return new Tensor(
+                tensor.string("name"),
+                Dtype.valueOf(tensor.string("dtype").toUpperCase(Locale.ROOT)),
+                tensor.ints("shape"),
+                tensor.bytes("data"));
     }
 }

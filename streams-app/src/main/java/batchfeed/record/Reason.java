@@ -1,8 +1,10 @@
 package batchfeed.record;
 
+import batchfeed.primitive.Api;
 import java.util.Locale;
 
 /** Why a sentence is rejected. The rejected topic, the metrics and the docs share these codes. */
+@Api
 public enum Reason {
     UNDECODABLE,
     TOO_LARGE,
@@ -17,7 +19,12 @@ public enum Reason {
     NO_TARGET,
     FILTERED,
     TRANSFORM_FAILED,
-    TOKENIZER_FAILED;
+    TOKENIZER_FAILED,
+    INTERNAL_ERROR,
+    BAD_NUMBER,
+    UNMATCHED,
+    HELD_OUT,
+    DUPLICATE;
 
     public String code() {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');

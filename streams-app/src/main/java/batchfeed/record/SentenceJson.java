@@ -1,17 +1,27 @@
 package batchfeed.record;
 
+import static java.util.Objects.requireNonNullElse;
+
 import batchfeed.error.Wording;
 import com.fasterxml.jackson.core.JsonPointer;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.math.BigDecimal;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.Strings;
 import org.jspecify.annotations.Nullable;
 
 /** A sentence's JSON form: an object with a key for each field that is present. Safe on many threads. */
@@ -19,21 +29,47 @@ public final class SentenceJson {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     /** @param nested where a name with dots leads, if the object has no such key */
-    private record Field(String name, @Nullable JsonPointer nested, boolean matters) {}
+    private record Key(String name, @Nullable JsonPointer nested, boolean matters) {
+        static Key of(String name, boolean matters) {
+            return new Key(
+                    name, name.contains(".") ? JsonPointer.compile("/" + name.replace('.', '/')) : null, matters);
+        }
 
-    private final Map<String, Field> fields = new HashMap<>();
+        @Nullable
+        JsonNode in(JsonNode object) {
+            JsonNode value = object.get(name);
+            if (value == null && nested != null) {
+                value = object.at(nested);
+            }
+            return value == null
+                            || value.isMissingNode()
+                            || value.isNull()
+                            || ((value.isDouble() || value.isFloat()) && Double.isNaN(value.doubleValue()))
+                    ? null
+                    : value;
+        }
+    }
+
+    private final @Nullable Key[] keys = new Key[Field.ALL.size()];
+    private final Map<String, Key> columns = new TreeMap<>();
 
     /**
-     * @param nameOf the objects' own name for a field, or null to leave it out; dots lead into nested objects
+     * @param nameOf the objects' own name for a field or column, or null to leave it out; dots lead into nested objects
      * @param matters whether a value of the wrong type spoils the sentence, rather than being left out
+     * @param columnNames the config's {@code columns}
      */
-    public SentenceJson(Function<String, @Nullable String> nameOf, Predicate<String> matters) {
-        for (String field : Sentence.FIELDS) {
-            String name = nameOf.apply(field);
-            if (name != null) {
-                JsonPointer nested = name.contains(".") ? JsonPointer.compile("/" + name.replace('.', '/')) : null;
-                fields.put(field, new Field(name, nested, matters.test(field)));
+    public SentenceJson(
+            Function<String, @Nullable String> nameOf, Predicate<String> matters, List<String> columnNames) {
+        for (Field<?> field : Field.ALL) {
+            String name = nameOf.apply(field.name());
+            if (name != null
+                    && (field.isAlwaysTaken() || matters.test(field.name()))
+                    && field.type() != Field.Type.NUMBERS) {
+                keys[field.place()] = Key.of(name, matters.test(field.name()));
             }
+        }
+        for (String column : columnNames) {
+            columns.put(column, Key.of(requireNonNullElse(nameOf.apply(column), column), true));
         }
     }
 
@@ -49,16 +85,29 @@ public final class SentenceJson {
 
     /** Under the names that a config gives. */
     public static ObjectNode write(Sentence sentence, Map<String, String> names) {
-        List<@Nullable Object> values = sentence.values();
         ObjectNode object = JSON.createObjectNode();
-        for (int i = 0; i < values.size(); i++) {
-            Object value = values.get(i);
-            String name = value == null ? null : nameIn(names, Sentence.FIELDS.get(i));
-            if (name != null) {
+        for (Field<?> field : Field.ALL) {
+            Object value = sentence.get(field);
+            String name = value == null ? null : nameIn(names, field.name());
+            if (value instanceof Map<?, ?> numbers) {
+                numbers.forEach((column, number) ->
+                        object.put(names.getOrDefault(column.toString(), column.toString()), (Double) number));
+            } else if (name != null) {
                 object.set(name, JSON.valueToTree(value));
             }
         }
         return object;
+    }
+
+    /** The outermost keys that {@link #read} looks at. */
+    public Set<String> keys() {
+        return Stream.of(
+                        Arrays.stream(keys).filter(Objects::nonNull).map(Key::name),
+                        columns.values().stream().map(Key::name),
+                        Stream.of(Field.COLUMNS.name()).limit(columns.size()))
+                .flatMap(names -> names)
+                .map(name -> StringUtils.substringBefore(name, '.'))
+                .collect(Collectors.toSet());
     }
 
     /**
@@ -67,44 +116,69 @@ public final class SentenceJson {
      * @throws BadSentence if a field that matters has the wrong type
      */
     public Sentence read(JsonNode object) {
-        return new Sentence(
-                value(object, "id", SentenceJson::string),
-                value(object, "source", SentenceJson::string),
-                value(object, "text", SentenceJson::string),
-                value(object, "text_pair", SentenceJson::string),
-                value(object, "words", SentenceJson::strings),
-                value(object, "label", SentenceJson::string),
-                value(object, "tags", SentenceJson::strings),
-                value(object, "heads", (name, array) -> list(name, array, SentenceJson::head)),
-                value(object, "relations", SentenceJson::strings),
-                value(object, "target", SentenceJson::string),
-                value(object, "alignment", SentenceJson::string),
-                value(object, "segments", (name, array) -> list(name, array, SentenceJson::segment)));
+        @Nullable Object[] values = new Object[keys.length];
+        for (int place = 0; place < keys.length; place++) {
+            Key key = keys[place];
+            JsonNode value = key == null ? null : key.in(object);
+            if (key != null && value != null) {
+                try {
+                    values[place] = value(Field.ALL.get(place).type(), key.name(), value);
+                } catch (BadSentence wrongType) {
+                    if (key.matters()) {
+                        throw wrongType;
+                    }
+                }
+            }
+        }
+        values[Field.COLUMNS.place()] = columns.isEmpty() ? null : columns(object);
+        return new Sentence(values);
     }
 
-    private <T> @Nullable T value(JsonNode object, String fieldName, BiFunction<String, JsonNode, T> reader) {
-        Field field = fields.get(fieldName);
-        if (field == null) {
-            return null;
-        }
-        JsonNode value = object.get(field.name());
-        if (value == null && field.nested() != null) {
-            value = object.at(field.nested());
-        }
-        if (value == null
-                || value.isMissingNode()
-                || value.isNull()
-                || (value.isDouble() && Double.isNaN(value.doubleValue()))) {
-            return null;
-        }
-        try {
-            return reader.apply(field.name(), value);
-        } catch (BadSentence wrongType) {
-            if (field.matters()) {
-                throw wrongType;
+    private @Nullable Map<String, Double> columns(JsonNode object) {
+        Map<String, Double> numbers = new TreeMap<>();
+        columns.forEach((column, key) -> {
+            JsonNode value = key.in(object);
+            value = value == null ? key.in(object.path(Field.COLUMNS.name())) : value;
+            if (value != null) {
+                numbers.put(column, number(key.name(), value));
             }
-            return null;
+        });
+        return numbers.isEmpty() ? null : numbers;
+    }
+
+    private static Object value(Field.Type type, String name, JsonNode value) {
+        return switch (type) {
+            case NAME, TEXT -> string(name, value);
+            case NAMES, WORDS -> strings(name, value);
+            case INTEGERS -> list(name, value, SentenceJson::head);
+            case SEGMENTS -> list(name, value, SentenceJson::segment);
+            case NUMBER -> number(name, value);
+            case FLAG -> flag(name, value);
+            case NUMBERS -> throw new IllegalArgumentException("each number has a key of its own");
+        };
+    }
+
+    private static Double number(String name, JsonNode value) {
+        try {
+            return value.isNumber()
+                    ? value.doubleValue()
+                    : value.isBoolean()
+                            ? value.asDouble()
+                            : new BigDecimal(
+                                            Wording.shorten(value.asText(), 400).strip())
+                                    .doubleValue();
+        } catch (NumberFormatException e) {
+            throw undecodable(Wording.quote(name) + " holds " + Wording.quote(value.toString())
+                    + " in place of a number such as 0.5");
         }
+    }
+
+    private static Boolean flag(String name, JsonNode value) {
+        if (!Strings.CI.equalsAny(value.asText(), "true", "false")) {
+            throw undecodable(
+                    Wording.quote(name) + " holds " + Wording.quote(value.toString()) + " in place of true or false");
+        }
+        return Boolean.valueOf(value.asText());
     }
 
     private static List<String> strings(String name, JsonNode array) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Body;
 import batchfeed.record.JsonTree;
 import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
@@ -15,8 +16,6 @@ import java.nio.charset.CharacterCodingException;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
-import org.apache.commons.lang3.StringUtils;
 
 /** Turns what a producer posted, in any form that the config's {@code input} allows, into one form. Thread-safe. */
 public final class SentenceDecoder {
@@ -27,46 +26,50 @@ public final class SentenceDecoder {
     private final SentenceJson fields;
     private final WriterSchemas writers;
 
+    /** For the feed's sentences topic. */
     public SentenceDecoder(FeedConfig config, RegistryClient registry) {
-        input = config.input();
-        Map<String, String> names = config.fields();
-        fields = new SentenceJson(field -> SentenceJson.nameIn(names, field), config::reads);
-        wanted = Sentence.FIELDS.stream()
-                .map(field -> StringUtils.substringBefore(names.getOrDefault(field, field), '.'))
-                .collect(Collectors.toSet());
+        this(config, config.input(), config.fields(), registry);
+    }
+
+    /** @param names the topic's own names for the fields */
+    public SentenceDecoder(
+            FeedConfig config, FeedConfig.Input input, Map<String, String> names, RegistryClient registry) {
+        this.input = input;
+        fields = new SentenceJson(field -> SentenceJson.nameIn(names, field), config::reads, config.columns());
+        wanted = fields.keys();
         writers = new WriterSchemas(registry::schema, System::nanoTime);
     }
 
     /**
-     * The record's {@link SentenceAvro} body. One that was written under our own schema is not validated here.
+     * One that was written under our own schema is not validated here.
      *
      * @throws BadSentence if the record is no sentence
      * @throws RegistryUnavailable if that cannot be told yet
      */
-    public byte[] canonical(byte[] recordValue) {
+    public Body canonical(byte[] recordValue) {
         // Confluent's JSON Schema serializer frames its JSON too.
         int start = input != FeedConfig.Input.TEXT && WireFormat.isFramed(recordValue) ? WireFormat.HEADER_BYTES : 0;
         SentenceAvro.checkSize(recordValue.length - start);
         return switch (input) {
             case AVRO -> fromAvro(recordValue);
-            case JSON -> SentenceAvro.encode(fields.read(JsonTree.parse(text(recordValue, start))));
+            case JSON -> Body.of(fields.read(JsonTree.parse(text(recordValue, start))));
             case TEXT ->
-                SentenceAvro.encode(Sentence.builder()
+                Body.of(Sentence.builder()
                         .text(text(recordValue, start).toString())
                         .build());
         };
     }
 
-    private byte[] fromAvro(byte[] value) {
+    private Body fromAvro(byte[] value) {
         if (!WireFormat.isFramed(value)) {
             throw new BadSentence(
                     Reason.UNDECODABLE,
                     "the record is not Avro in Confluent's wire format; to post without Avro, set 'input: json' or 'input: text'");
         }
         WriterSchemas.Writer writer = writers.get(WireFormat.schemaId(value));
-        return writer.ours()
-                ? Arrays.copyOfRange(value, WireFormat.HEADER_BYTES, value.length)
-                : SentenceAvro.encode(fields.read(ForeignRecord.read(writer.schema(), value, wanted)));
+        return writer.version() > 0
+                ? new Body(writer.version(), Arrays.copyOfRange(value, WireFormat.HEADER_BYTES, value.length))
+                : Body.of(fields.read(ForeignRecord.read(writer.schema(), value, wanted)));
     }
 
     private static CharBuffer text(byte[] value, int start) {

@@ -28,8 +28,8 @@ final class WriterSchemas {
     private static final int FREE_MISSES = 64;
     private static final int PLAUSIBLE_LEAP = 1_000_000;
 
-    /** @param ours whether its records are already {@link SentenceAvro} bodies */
-    record Writer(Schema schema, boolean ours) {}
+    /** @param version that of our own {@link Schemas} which it is, or 0 if it is the producer's own */
+    record Writer(Schema schema, int version) {}
 
     private record Miss(BadSentence fault, long nanos) {}
 
@@ -55,9 +55,7 @@ final class WriterSchemas {
         refuseWithoutAsking(id);
         try {
             Schema schema = registry.apply(id).orElseThrow(() -> unknown(id));
-            return remember(
-                    id,
-                    new Writer(schema, schema.getType() == Schema.Type.RECORD && sameLayout(Schemas.SENTENCE, schema)));
+            return remember(id, new Writer(schema, versionOf(schema)));
         } catch (BadSentence fault) {
             rememberMiss(id, fault);
             throw fault;
@@ -99,6 +97,13 @@ final class WriterSchemas {
         misses.put(id, new Miss(fault, now));
     }
 
+    private static int versionOf(Schema schema) {
+        return IntStream.rangeClosed(1, Schemas.VERSION)
+                .filter(version -> sameLayout(Schemas.of(version).sentence(), schema))
+                .findFirst()
+                .orElse(0);
+    }
+
     /** Whether both give the same bytes the same meaning; names of records, docs and properties do not matter. */
     private static boolean sameLayout(Schema ours, Schema theirs) {
         if (ours.getType() != theirs.getType()) {
@@ -117,6 +122,9 @@ final class WriterSchemas {
         }
         if (schema.getType() == Schema.Type.ARRAY) {
             return List.of(schema.getElementType());
+        }
+        if (schema.getType() == Schema.Type.MAP) {
+            return List.of(schema.getValueType());
         }
         return schema.isUnion() ? schema.getTypes() : List.of();
     }

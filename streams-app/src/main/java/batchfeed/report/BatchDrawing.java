@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 
@@ -67,10 +68,20 @@ final class BatchDrawing {
         for (Output output : layout.outputs()) {
             List<IntFunction<String>> spellings = layout.spellings().get(output.name());
             Tensor tensor = batch.tensor(output.name()).orElse(null);
+            if (tensor != null && output instanceof Output.Floats) {
+                title.append(", ").append(output.name()).append(' ').append(tensor.floatAt(row));
+            }
             if (spellings == null || tensor == null) {
                 continue;
             }
-            if (output instanceof Output.PerRow) {
+            if (output instanceof Output.MultiHot) {
+                int classes = tensor.shape()[1];
+                title.append(IntStream.range(0, classes)
+                        .filter(label -> tensor.floatAt(row * classes + label) > 0)
+                        .mapToObj(spellings.get(0))
+                        .map(Wording::printable)
+                        .collect(Collectors.joining(", ", ": [", "]")));
+            } else if (output instanceof Output.PerRow) {
                 title.append(": ").append(Wording.printable(spellings.get(0).apply((int) tensor.integerAt(row))));
             } else {
                 Axis axis = output instanceof Output.Padded padded ? padded.axis() : Axis.TOKENS;

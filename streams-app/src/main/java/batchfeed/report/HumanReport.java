@@ -39,7 +39,10 @@ public final class HumanReport implements Report {
         Sentence sentence = rejected.sentence();
         String id = sentence == null || sentence.id() == null ? "" : " " + Wording.quote(sentence.id());
         String partition = rejected.partition() == 0 ? "" : " of partition " + rejected.partition();
-        return "rejected " + rejected.offset() + partition + id + ": " + Wording.printable(rejected.reason());
+        String input = rejected.origin().input() == null
+                ? ""
+                : " of " + Wording.printable(rejected.origin().input());
+        return "rejected " + rejected.offset() + partition + input + id + ": " + Wording.printable(rejected.reason());
     }
 
     @Override

@@ -7,8 +7,8 @@ import batchfeed.kafka.Cluster;
 import batchfeed.kafka.TopicScan;
 import batchfeed.meta.BackendNote;
 import batchfeed.protocol.Progress;
+import batchfeed.protocol.Written;
 import batchfeed.read.BatchSequence;
-import batchfeed.read.RejectedRecords;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -61,7 +61,7 @@ public record FeedStatus(
             boolean all = scan.last(
                     new TopicPartition(topics.rejected(), 0),
                     REJECTED_OFFSETS,
-                    record -> rejected.merge(RejectedRecords.decode(record).code(), 1L, Long::sum));
+                    record -> rejected.merge(Written.rejected(record).code(), 1L, Long::sum));
             return new FeedStatus(
                     groups.copies().size(),
                     BackendNote.read(cluster, topics).orElse(null),

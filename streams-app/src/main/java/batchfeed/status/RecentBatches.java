@@ -2,9 +2,8 @@ package batchfeed.status;
 
 import batchfeed.config.Topics;
 import batchfeed.kafka.TopicScan;
+import batchfeed.protocol.Written;
 import batchfeed.record.Batch;
-import batchfeed.record.BatchAvro;
-import batchfeed.registry.WireFormat;
 import java.time.Instant;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -42,8 +41,7 @@ public record RecentBatches(
 
         void add(ConsumerRecord<byte[], byte[]> record) {
             if (record.value() != null) {
-                Batch batch = BatchAvro.decode(record.value(), WireFormat.HEADER_BYTES)
-                        .batch();
+                Batch batch = Written.batch(record).batch();
                 bytes += record.value().length;
                 total = new RecentBatches(
                         total.batches() + 1,

@@ -1,6 +1,7 @@
 package batchfeed.stream;
 
 import batchfeed.primitive.Slices;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -10,7 +11,6 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeaders;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Consecutive records of a sentence partition that pass through Kafka Streams as one, in a header of an empty record.
@@ -27,20 +27,23 @@ record Bundle(List<ConsumerRecord<byte[], byte[]>> records) implements Header {
 
     private static final int MOST_BYTES = 64 << 10;
 
-    /** The same records, with those of one topic in bundles. */
-    static ConsumerRecords<byte[], byte[]> pack(ConsumerRecords<byte[], byte[]> polled, String topic) {
+    /** The same records, with those of some topics in bundles. */
+    static ConsumerRecords<byte[], byte[]> pack(ConsumerRecords<byte[], byte[]> polled, Collection<String> topics) {
         Map<TopicPartition, List<ConsumerRecord<byte[], byte[]>>> packed = new HashMap<>();
         for (TopicPartition partition : polled.partitions()) {
             List<ConsumerRecord<byte[], byte[]>> records = polled.records(partition);
-            packed.put(partition, partition.topic().equals(topic) ? carriers(records) : records);
+            packed.put(partition, topics.contains(partition.topic()) ? carriers(records) : records);
         }
         return new ConsumerRecords<>(packed, polled.nextOffsets());
     }
 
-    /** The bundle that a record with these headers carries, if it does. */
-    static @Nullable Bundle in(Iterable<Header> headers) {
+    /** The bundle that a record with these headers carries. Without it, sentences would be lost in silence. */
+    static Bundle in(Iterable<Header> headers) {
         Iterator<Header> all = headers.iterator();
-        return all.hasNext() && all.next() instanceof Bundle bundle ? bundle : null;
+        if (all.hasNext() && all.next() instanceof Bundle bundle) {
+            return bundle;
+        }
+        throw new IllegalStateException("Kafka Streams has handed on a record without its bundle");
     }
 
     @Override
@@ -59,7 +62,7 @@ record Bundle(List<ConsumerRecord<byte[], byte[]>> records) implements Header {
                 .toList();
     }
 
-    private ConsumerRecord<byte[], byte[]> carrier() {
+    ConsumerRecord<byte[], byte[]> carrier() {
         ConsumerRecord<byte[], byte[]> first = records.get(0);
         return new ConsumerRecord<>(
                 first.topic(),

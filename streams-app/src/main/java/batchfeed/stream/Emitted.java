@@ -1,5 +1,7 @@
 package batchfeed.stream;
 
+import batchfeed.record.AvroOutput;
+import batchfeed.record.BatchAvro;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.apache.kafka.common.serialization.Serde;
@@ -17,7 +19,7 @@ record Emitted(Kind kind, byte[] body) {
         REJECTED
     }
 
-    private static final byte FORMAT = 1;
+    private static final byte FORMAT = 2;
     private static final int HEADER_BYTES = 2;
 
     static final Emitted CLOSED = new Emitted(Kind.CLOSED, new byte[0]);
@@ -31,8 +33,16 @@ record Emitted(Kind kind, byte[] body) {
                         .put(value.body)
                         .array(),
                 (topic, bytes) -> {
-                    StoredFormat.check(bytes[0], FORMAT, topic);
-                    return new Emitted(Kind.values()[bytes[1]], Arrays.copyOfRange(bytes, HEADER_BYTES, bytes.length));
+                    int format = StoredFormat.check(bytes[0], FORMAT, topic);
+                    Kind kind = Kind.values()[bytes[1]];
+                    byte[] body = Arrays.copyOfRange(bytes, HEADER_BYTES, bytes.length);
+                    return new Emitted(kind, kind == Kind.BATCH && format == 1 ? fromFirstSchema(body) : body);
                 });
+    }
+
+    private static byte[] fromFirstSchema(byte[] unnumbered) {
+        byte[] numbered =
+                new AvroOutput(unnumbered.length + 16).number(0).raw(unnumbered).toBytes();
+        return BatchAvro.encodeUnnumbered(BatchAvro.decode(numbered, 0, 1).batch());
     }
 }

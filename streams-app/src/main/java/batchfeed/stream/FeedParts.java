@@ -6,6 +6,7 @@ import batchfeed.batching.Pipeline;
 record FeedParts(
         Pipeline pipeline,
         PatientInput input,
+        LiveLabels labels,
         FeedStats stats,
         String fingerprint,
         int sentencePartitions,

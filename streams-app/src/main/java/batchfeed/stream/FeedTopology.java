@@ -39,7 +39,12 @@ final class FeedTopology {
                         Consumed.with(Serdes.ByteArray(), Serdes.ByteArray())
                                 .withTimestampExtractor(new WallclockTimestampExtractor())
                                 .withName("sentences"))
-                .process(() -> new WindowProcessor(parts), Named.as("windows"), WindowStore.NAME);
+                .process(
+                        () -> new WindowProcessor<byte[], byte[]>(
+                                parts,
+                                (window, record) -> window.accept(Bundle.in(record.headers()), record.timestamp())),
+                        Named.as("windows"),
+                        WindowStore.NAME);
         emitted.filter((partition, value) -> value.kind() == Emitted.Kind.REJECTED, Named.as("only-rejected"))
                 .mapValues(Emitted::body, Named.as("rejected-bytes"))
                 .to(

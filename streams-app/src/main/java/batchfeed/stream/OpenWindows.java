@@ -1,13 +1,16 @@
 package batchfeed.stream;
 
-import batchfeed.batching.Entry;
+import static java.util.Objects.requireNonNull;
+
 import batchfeed.config.FeedConfig;
 import batchfeed.kafka.Cluster;
 import batchfeed.kafka.TopicScan;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -27,7 +30,7 @@ public final class OpenWindows {
     private static final long FIRST_LOOK = 1024;
 
     private WindowStore.@Nullable State state;
-    private @Nullable Entry newest;
+    private final Map<Integer, byte[]> chunks = new HashMap<>();
 
     private OpenWindows() {}
 
@@ -51,19 +54,25 @@ public final class OpenWindows {
         int key = ByteBuffer.wrap(record.key()).getInt();
         if (key == WindowStore.STATE_KEY) {
             state = WindowStore.State.decode(record.value());
-        } else if (key >= 0 && record.value() != null) {
-            for (Entry entry : WindowStore.entries(List.of(record.value()))) {
-                newest = newest == null || entry.offset() > newest.offset() ? entry : newest;
-            }
+        } else if (key >= 0 && (state == null || state.format() == 1)) {
+            chunks.compute(key, (slot, earlier) -> record.value());
         }
     }
 
     private boolean isKnown() {
-        return state != null && (state.openedAt() == WindowStore.NEVER || openSentences() > 0);
+        return state != null && (state.format() > 1 || state.openedAt() == WindowStore.NEVER || openSentences() > 0);
     }
 
     private int openSentences() {
-        return state != null && newest != null && newest.window() == state.window() ? newest.place() + 1 : 0;
+        WindowStore.State known = requireNonNull(state);
+        return known.format() > 1
+                ? known.sentences()
+                : chunks.values().stream()
+                        .flatMap(chunk -> known.entries(chunk, 0).stream())
+                        .filter(entry -> entry.window() == known.window())
+                        .mapToInt(entry -> entry.place() + 1)
+                        .max()
+                        .orElse(0);
     }
 
     private Optional<OpenWindow> window(int partition) {

@@ -1,14 +1,27 @@
 package batchfeed.stream;
 
+import batchfeed.config.FeedConfig;
 import batchfeed.error.Wording;
+import batchfeed.protocol.HeaderText;
+import batchfeed.protocol.Item;
 import batchfeed.protocol.Marker;
+import batchfeed.protocol.Retry;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Body;
+import batchfeed.record.Origin;
 import batchfeed.record.Reason;
+import batchfeed.record.Rejected;
+import batchfeed.registry.RegistryClient;
 import batchfeed.registry.RegistryUnavailable;
 import batchfeed.registry.SentenceDecoder;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -18,16 +31,61 @@ final class PatientInput {
     private static final Logger LOG = LoggerFactory.getLogger(PatientInput.class);
     private static final long RETRY_MILLIS = 500;
 
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private final String feed;
+    private final String batchesTopicId;
     private final SentenceDecoder decoder;
     private final CountDownLatch stopped = new CountDownLatch(1);
     private final AtomicInteger waiting = new AtomicInteger();
 
-    PatientInput(SentenceDecoder decoder) {
-        this.decoder = decoder;
+    PatientInput(FeedConfig config, RegistryClient registry, String batchesTopicId) {
+        this.feed = config.name();
+        this.batchesTopicId = batchesTopicId;
+        this.decoder = new SentenceDecoder(config, registry);
     }
 
-    /** @throws BadSentence if the record is no sentence */
-    byte[] canonical(byte @Nullable [] value) {
+    Item read(ConsumerRecord<byte[], byte[]> record) {
+        Origin origin = new Origin(null, record.partition(), record.offset());
+        byte[] value = record.value();
+        try {
+            Marker marker = value == null || value.length == 0 ? Marker.of(record.headers()) : null;
+            if (marker != null) {
+                return marked(marker, record);
+            }
+            Retry retry = Retry.of(record.headers());
+            if (retry != null && !retry.batchesTopicId().equals(batchesTopicId)) {
+                return new Item.Skipped();
+            }
+            return new Item.Posted(origin, canonical(value), retry == null ? null : retry.rejected());
+        } catch (BadSentence fault) {
+            return new Item.Refused(Rejected.unreadable(fault, origin, value == null ? new byte[0] : value));
+        }
+    }
+
+    private Item marked(Marker marker, ConsumerRecord<byte[], byte[]> record) {
+        if (marker == Marker.FLUSH || marker == Marker.END) {
+            return new Item.Marked(marker, record.partition());
+        }
+        if (!HeaderText.of(record.headers(), Marker.FEED_HEADER).equals(feed)) {
+            return new Item.Skipped();
+        }
+        Map<String, Double> shares = new TreeMap<>();
+        if (marker == Marker.MIX) {
+            try {
+                JSON.readTree(HeaderText.of(record.headers(), Marker.SHARES_HEADER))
+                        .properties()
+                        .forEach(share ->
+                                shares.put(share.getKey(), share.getValue().asDouble(Double.NaN)));
+            } catch (JsonProcessingException e) {
+                throw new BadSentence(
+                        Reason.UNDECODABLE, "the marker's " + Marker.SHARES_HEADER + " header is not JSON");
+            }
+        }
+        return new Item.Marked(marker, record.partition(), shares);
+    }
+
+    private Body canonical(byte @Nullable [] value) {
         if (value == null) {
             throw new BadSentence(
                     Reason.UNDECODABLE, "the record has no value, and no " + Marker.HEADER + " header of flush or end");
@@ -56,11 +114,11 @@ final class PatientInput {
         stopped.countDown();
     }
 
-    private byte[] retry(byte[] value, RegistryUnavailable outage) {
+    private Body retry(byte[] value, RegistryUnavailable outage) {
         try {
             while (!stopped.await(RETRY_MILLIS, TimeUnit.MILLISECONDS)) {
                 try {
-                    byte[] body = decoder.canonical(value);
+                    Body body = decoder.canonical(value);
                     LOG.info("the registry answers again");
                     return body;
                 } catch (RegistryUnavailable still) {

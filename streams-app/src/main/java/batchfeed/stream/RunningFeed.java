@@ -1,16 +1,12 @@
 package batchfeed.stream;
 
-import batchfeed.admin.FeedTopics;
 import batchfeed.batching.Pipeline;
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Topics;
 import batchfeed.error.Failure;
 import batchfeed.kafka.Cluster;
 import batchfeed.meta.BackendNote;
-import batchfeed.meta.FeedDescription;
-import batchfeed.record.Schemas;
-import batchfeed.registry.RegistryClient;
-import batchfeed.registry.SentenceDecoder;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -29,6 +25,7 @@ import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,6 +37,7 @@ public final class RunningFeed implements AutoCloseable {
     private static final int UNREADY_AFTER_SECONDS = 30;
 
     private final Cluster cluster;
+    private final FeedSetup setup;
     private final FeedParts parts;
     private final KafkaStreams streams;
     private final DeadCopies deadCopies;
@@ -56,32 +54,18 @@ public final class RunningFeed implements AutoCloseable {
     private volatile boolean connected = true;
     private double lastWork;
 
-    private RunningFeed(Pipeline pipeline, Cluster cluster) {
+    private RunningFeed(Pipeline pipeline, Cluster cluster, @Nullable Path stateRoot) {
         this.cluster = cluster;
         FeedConfig config = pipeline.config();
         Topics topics = config.topics();
         StreamsSettings settings = new StreamsSettings(config, cluster.clientSettings());
         StreamsConfig streamsConfig = settings.toConfig();
-        RegistryClient registry = cluster.registry();
-        int batchSchemaId = registry.register(topics.batches() + "-value", Schemas.BATCH);
-        int rejectedSchemaId = registry.register(topics.rejected() + "-value", Schemas.REJECTED);
-        if (topics.ownsSentences() && config.input() == FeedConfig.Input.AVRO) {
-            registry.register(topics.sentences() + "-value", Schemas.SENTENCE);
-        }
-        FeedDescription description = FeedTopics.provision(
-                cluster, config, pipeline.task().encoding(), pipeline.task().labels(), pipeline.fingerprint());
-        parts = new FeedParts(
-                pipeline,
-                new PatientInput(new SentenceDecoder(config, registry)),
-                new FeedStats(settings.millis("transaction.timeout.ms")),
-                description.fingerprint(),
-                description.sentencePartitions(),
-                batchSchemaId,
-                rejectedSchemaId);
+        setup = new FeedSetup(pipeline, cluster, new FeedStats(settings.millis("transaction.timeout.ms")), stateRoot);
+        parts = setup.parts();
         stallSeconds = Math.max(1, settings.millis("max.poll.interval.ms").toSeconds());
         streams = new KafkaStreams(
-                FeedTopology.build(parts),
-                streamsConfig,
+                setup.topology(),
+                setup.complete(streamsConfig),
                 new StreamsClients(topics, cluster.clientSettings().get("client.id")));
         deadCopies = new DeadCopies(cluster, topics.applicationId());
     }
@@ -92,7 +76,12 @@ public final class RunningFeed implements AutoCloseable {
      * @param onlyCopy whether any other member of the feed's group must be left over from a crash
      */
     public static RunningFeed start(Pipeline pipeline, Cluster cluster, boolean onlyCopy) {
-        RunningFeed feed = new RunningFeed(pipeline, cluster);
+        return start(pipeline, cluster, onlyCopy, null);
+    }
+
+    /** @param stateRoot where to keep stores on disk; null for the usual place */
+    public static RunningFeed start(Pipeline pipeline, Cluster cluster, boolean onlyCopy, @Nullable Path stateRoot) {
+        RunningFeed feed = new RunningFeed(pipeline, cluster, stateRoot);
         try {
             feed.begin(onlyCopy);
             BackendNote.write(
@@ -151,6 +140,7 @@ public final class RunningFeed implements AutoCloseable {
         streams.close(CloseOptions.groupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP)
                 .withTimeout(CLOSE_PATIENCE));
         deadCopies.close();
+        setup.close();
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The chores run until they are shut down, and throw nothing.

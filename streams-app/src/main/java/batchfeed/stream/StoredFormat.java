@@ -6,10 +6,11 @@ import batchfeed.error.Failure;
 final class StoredFormat {
     private StoredFormat() {}
 
-    static void check(long found, int known, String where) {
-        if (found != known) {
+    static int check(long found, int known, String where) {
+        if (found < 1 || found > known) {
             throw new Failure(where + " has format " + found + ", and this batchfeed reads " + known
                     + "; run the newer release that wrote it");
         }
+        return (int) found;
     }
 }

@@ -3,6 +3,7 @@ package batchfeed.stream;
 import batchfeed.config.Topics;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -28,13 +29,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class StreamsClients implements KafkaClientSupplier {
     private final Map<TopicPartition, OffsetAndMetadata> tokenOffset;
-    private final String sentences;
+    private final List<String> sentences;
     private final String clientIdPrefix;
 
     /** @param clientId the user's; it goes before Streams' own, in which {@link DeadCopies} finds the process */
     StreamsClients(Topics topics, @Nullable Object clientId) {
         tokenOffset = Map.of(new TopicPartition(topics.meta(), 0), new OffsetAndMetadata(0));
-        sentences = topics.sentences();
+        sentences = topics.posted();
         clientIdPrefix = clientId == null ? "" : clientId + "-";
     }
 

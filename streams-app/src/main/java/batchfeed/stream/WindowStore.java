@@ -1,10 +1,14 @@
 package batchfeed.stream;
 
-import batchfeed.batching.Entry;
 import batchfeed.record.AvroInput;
 import batchfeed.record.AvroOutput;
+import batchfeed.record.Body;
+import batchfeed.record.Entry;
+import batchfeed.record.Origin;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Deque;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -20,8 +24,9 @@ import org.apache.kafka.streams.state.KeyValueStore;
  * once per commit at most, and never if its window opened and closed between two commits. Keys are slot numbers that
  * every window reuses, which keeps the compacted changelog as small as the largest window.
  *
- * <p>Format 1, in Avro's primitives. Key -1: the {@link State}, led by the format. Keys 0, 1, ...: chunks of open
- * sentences. Keys -2, -3, ...: chunks of carried ones. A chunk is a run of offset, window, place and sentence bytes.
+ * <p>In Avro's primitives. Key -1: the {@link State}, led by the format, which is also that of the chunks. Keys 0, 1,
+ * ...: chunks of open sentences. Keys -2, -3, ...: chunks of carried ones. A chunk is a run of {@link Entry}s; in format
+ * 1, of offset, window, place and the sentence under the first schema. Whoever loads it writes it all anew.
  */
 final class WindowStore {
     static final String NAME = "window";
@@ -30,27 +35,56 @@ final class WindowStore {
     /** In place of a time, when there is nothing that waits. */
     static final long NEVER = 0;
 
-    private static final int FORMAT = 1;
+    private static final int FORMAT = 2;
     private static final int CHUNK_BYTES = 16 << 10;
 
     /**
      * What is known beside the sentences.
      *
-     * @param lastOffset the last input that was dealt with, unless an open sentence is later
+     * @param cursor the last input that was dealt with; in format 1, unless an open sentence is later
      * @param openedAt when the first open sentence came
      * @param carriedAt since when the oldest carried sentence has been held back
+     * @param sentences those of the open window; not in format 1
+     * @param lastParcel the last offset taken from the topic by which the stages reach this window
      */
-    record State(long window, long lastOffset, long openedAt, long carriedAt) {
-        static final State FRESH = new State(0, -1, NEVER, NEVER);
+    record State(
+            int format, long window, Cursor cursor, long openedAt, long carriedAt, int sentences, long lastParcel) {
+        static final State FRESH = new State(0, Cursor.START, NEVER, NEVER, 0, -1);
+
+        State(long window, Cursor cursor, long openedAt, long carriedAt, int sentences, long lastParcel) {
+            this(FORMAT, window, cursor, openedAt, carriedAt, sentences, lastParcel);
+        }
 
         static State decode(byte[] bytes) {
             AvroInput in = new AvroInput(bytes, 0);
-            StoredFormat.check(in.number(), FORMAT, "the window store");
-            return new State(in.number(), in.number(), in.number(), in.number());
+            return StoredFormat.check(in.number(), FORMAT, "the window store") == 1
+                    ? new State(
+                            1,
+                            in.number(),
+                            new Cursor(Cursor.UNKNOWN_EPOCH, in.number()),
+                            in.number(),
+                            in.number(),
+                            0,
+                            -1)
+                    : new State(in.number(), Cursor.read(in), in.number(), in.number(), in.integer(), in.number());
+        }
+
+        List<Entry> entries(byte[] chunk, int partition) {
+            List<Entry> entries = new ArrayList<>();
+            for (AvroInput in = new AvroInput(chunk, 0); !in.atEnd(); ) {
+                Entry.Kind kind = format == 1 ? Entry.Kind.FRESH : Entry.Kind.values()[in.integer()];
+                Origin origin = format == 1 ? new Origin(null, partition, in.number()) : Origin.read(in);
+                long arrivedIn = in.number();
+                int place = in.integer();
+                entries.add(new Entry(
+                        kind, origin, format == 1 ? new Body(1, in.bytes()) : Body.read(in), arrivedIn, place));
+            }
+            return entries;
         }
     }
 
-    record Contents(State state, List<Entry> carried, List<Entry> open) {}
+    /** @param open its chunks, to be decoded one at a time, since the window may be too large to hold twice */
+    record Contents(State state, List<Entry> carried, Deque<byte[]> open) {}
 
     private final KeyValueStore<Integer, byte[]> store;
     private final AvroOutput chunk = new AvroOutput(2 * CHUNK_BYTES);
@@ -63,7 +97,7 @@ final class WindowStore {
     }
 
     /** Reads everything; this comes before any write. */
-    Contents load() {
+    Contents load(int partition) {
         byte[] stored = store.get(STATE_KEY);
         State state = stored == null ? State.FRESH : State.decode(stored);
         NavigableMap<Integer, byte[]> chunks = new TreeMap<>();
@@ -75,18 +109,24 @@ final class WindowStore {
                 chunks.headMap(STATE_KEY, false).descendingMap().values();
         openSlots = open.size();
         carriedSlots = carried.size();
-        return new Contents(state, entries(carried), entries(open));
+        return new Contents(
+                state,
+                carried.stream()
+                        .flatMap(bytes -> state.entries(bytes, partition).stream())
+                        .toList(),
+                new ArrayDeque<>(open));
     }
 
     void put(State state) {
+        AvroOutput out = new AvroOutput(64).number(FORMAT).number(state.window());
         store.put(
                 STATE_KEY,
-                new AvroOutput(64)
-                        .number(FORMAT)
-                        .number(state.window())
-                        .number(state.lastOffset())
+                state.cursor()
+                        .writeTo(out)
                         .number(state.openedAt())
                         .number(state.carriedAt())
+                        .number(state.sentences())
+                        .number(state.lastParcel())
                         .toBytes());
     }
 
@@ -131,24 +171,9 @@ final class WindowStore {
         carriedSlots = slots;
     }
 
-    static List<Entry> entries(Collection<byte[]> chunks) {
-        List<Entry> entries = new ArrayList<>();
-        for (byte[] bytes : chunks) {
-            for (AvroInput in = new AvroInput(bytes, 0); !in.atEnd(); ) {
-                long offset = in.number();
-                long window = in.number();
-                int place = in.integer();
-                entries.add(new Entry(offset, in.bytes(), window, place));
-            }
-        }
-        return entries;
-    }
-
     private static AvroOutput write(AvroOutput out, Entry entry) {
-        return out.number(entry.offset())
-                .number(entry.window())
-                .number(entry.place())
-                .bytes(entry.body());
+        entry.origin().writeTo(out.number(entry.kind().ordinal()));
+        return entry.body().writeTo(out.number(entry.window()).number(entry.place()));
     }
 
     private static int carriedKey(int slot) {

@@ -1,16 +1,16 @@
 package batchfeed.task;
 
-/** An axis along which rows differ in length. */
-public enum Axis {
-    TOKENS(true),
-    TARGET(true),
-    WORDS(false),
-    SOURCE(false),
-    COPY_VOCABULARY(false),
-    LINKS(false);
+import java.util.concurrent.atomic.AtomicInteger;
 
-    public static final int COUNT = values().length;
+/** An axis along which rows differ in length. A task declares any others that it needs, as constants. */
+public final class Axis {
+    private static final AtomicInteger SLOTS = new AtomicInteger();
 
+    public static final Axis TOKENS = new Axis(true);
+    public static final Axis TARGET = new Axis(true);
+    public static final Axis WORDS = new Axis(false);
+
+    final int slot = SLOTS.getAndIncrement();
     private final boolean rounded;
 
     Axis(boolean rounded) {

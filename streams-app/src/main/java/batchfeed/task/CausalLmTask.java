@@ -1,8 +1,12 @@
 package batchfeed.task;
 
 import batchfeed.config.FeedConfig;
+import batchfeed.config.Settings;
+import batchfeed.config.TaskRules;
+import batchfeed.config.TaskRules.Role;
 import batchfeed.primitive.IntList;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Field;
 import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
 import batchfeed.task.Output.Packed;
@@ -15,7 +19,7 @@ import java.util.List;
 import java.util.random.RandomGenerator;
 
 /** Next-token prediction on a text, on the target after a prompt, or on some segments of a conversation. */
-final class CausalLmTask extends TokenizedTask {
+public final class CausalLmTask extends TokenizedTask {
     private record Stretch(Tokens tokens, boolean learned) {}
 
     private final Layout layout;
@@ -136,5 +140,26 @@ final class CausalLmTask extends TokenizedTask {
                 .with(Column.IDS, ids)
                 .with(Column.LABELS, labels)
                 .targets(targets);
+    }
+
+    public static final class Type implements TaskType {
+        @Override
+        public List<String> keys() {
+            return List.of("tokenizer");
+        }
+
+        @Override
+        public TaskRules rules(TaskRules rules, Settings root, FeedConfig.Mode mode) {
+            rules.with(Role.INPUT, Field.SEGMENTS)
+                    .with(Role.OPTIONAL_INPUT, Field.TEMPLATE_APPLIED)
+                    .with(Role.OPTIONAL_TARGET, Field.TARGET)
+                    .splitting();
+            return mode == FeedConfig.Mode.INFERENCE ? rules : rules.packing();
+        }
+
+        @Override
+        public Task load(FeedConfig config) {
+            return new CausalLmTask(config);
+        }
     }
 }

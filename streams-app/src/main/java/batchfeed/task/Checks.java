@@ -1,15 +1,16 @@
 package batchfeed.task;
 
 import batchfeed.config.FeedConfig;
+import batchfeed.config.Settings;
+import batchfeed.config.TaskKind;
 import batchfeed.error.Wording;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
-import batchfeed.vocabulary.Vocabulary;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The checks that several tasks make of a sentence. Each throws {@link BadSentence}. */
+/** The checks that several tasks make. Those of a sentence throw {@link BadSentence}. */
 final class Checks {
     private Checks() {}
 
@@ -48,13 +49,13 @@ final class Checks {
         return list;
     }
 
-    static int known(Vocabulary list, String item, String kind) {
-        int id = list.id(item);
-        if (id == Vocabulary.ABSENT) {
-            throw new BadSentence(
-                    Reason.UNKNOWN_LABEL, "the " + kind + " " + Wording.quote(item) + " is not in the feed's list");
+    /** @throws BadSentence unless the number is there, and a float holds it */
+    static float number(@Nullable Double value, String field) {
+        float number = present(value, field).floatValue();
+        if (!Float.isFinite(number)) {
+            throw new BadSentence(Reason.BAD_NUMBER, field + " is " + value + ", which no float32 tensor can train on");
         }
-        return id;
+        return number;
     }
 
     static BadSentence tooLong(int length, FeedConfig config) {
@@ -62,5 +63,17 @@ final class Checks {
                 Reason.TOO_LONG,
                 "the row has " + Wording.count(length, "token") + ", and max-length and batch.max-tokens allow "
                         + config.maxLength());
+    }
+
+    /** The config's {@code vocabularies} has only these keys, and the first {@code needed} of them. */
+    static void vocabularies(Settings root, List<String> keys, int needed) {
+        Settings section = root.get("vocabularies").allow(keys.toArray(String[]::new));
+        for (String key : keys.subList(0, needed)) {
+            if (!section.get(key).isPresent()) {
+                throw section.get(key)
+                        .error("task " + root.get("task").choice(TaskKind.class)
+                                + " needs this list: name a file for 'batchfeed vocab' to write");
+            }
+        }
     }
 }

@@ -1,36 +1,43 @@
 package batchfeed.task;
 
 import batchfeed.config.FeedConfig;
-import batchfeed.record.Dtype;
+import batchfeed.config.Settings;
+import batchfeed.config.TaskRules;
+import batchfeed.config.TaskRules.Role;
+import batchfeed.record.Field;
 import batchfeed.record.Sentence;
 import batchfeed.tokenize.Template;
 import batchfeed.tokenize.Tokenizing;
 import batchfeed.tokenize.Tokens;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** One or two segments, and a class. */
-final class ClassificationTask extends TokenizedTask {
+/** One or two segments, and their answer. */
+public final class ClassificationTask extends TokenizedTask {
+    private static final Column<int[]> TYPES = new Column<>();
+    private static final Column<int[]> OFFSETS = new Column<>();
+
     private static final int[] NONE = new int[0];
 
+    private final ClassificationProblem problem;
     private final Layout layout;
     private final boolean withTypes;
     private final boolean withOffsets;
 
     ClassificationTask(FeedConfig config) {
         super(config);
-        layout = new Layout.Builder(config)
+        problem = ClassificationProblem.of(config.settings());
+        Layout.Builder inputs = new Layout.Builder(config)
                 .tokens(tokenizer)
                 .standardIf(
                         tokenizer.special().typesByDefault(),
-                        new Output.Padded("token_type_ids", Column.TYPES, Axis.TOKENS, 0))
-                .standard(new Output.PerRow(
-                        "labels", Dtype.INT32, row -> row.example().column(Column.LABELS)[0]))
-                .spelled(id -> labelList().item(id))
+                        new Output.Padded("token_type_ids", TYPES, Axis.TOKENS, 0));
+        layout = problem.offer(inputs, labelList())
                 .target()
                 .optional(Output.PerRow.length("lengths", Axis.TOKENS))
-                .optional(new Output.Padded("offsets", Column.OFFSETS, Axis.TOKENS, 2, 0))
+                .optional(new Output.Padded("offsets", OFFSETS, Axis.TOKENS, 2, 0))
                 .build();
         withTypes = layout.has("token_type_ids");
         withOffsets = layout.has("offsets");
@@ -47,16 +54,13 @@ final class ClassificationTask extends TokenizedTask {
     @Override
     Draft read(Sentence sentence, Tokenizing tokenizing, RandomGenerator random) {
         String text = Checks.text(sentence.text(), "text");
-        int label = config.hasTargets()
-                ? Checks.known(labelList(), Checks.present(sentence.label(), "label"), "label")
-                : IGNORED;
+        UnaryOperator<Example> answer = config.hasTargets() ? problem.answer(sentence, labelList()) : null;
         String pair = sentence.textPair();
         Tokens first = tokenize(tokenizing, text);
         Tokens second = pair == null || pair.isEmpty() ? null : tokenize(tokenizing, pair);
         return () -> {
             Example example = example(first, second);
-            return List.of(
-                    config.hasTargets() ? example.with(Column.LABELS, label).targets(1) : example);
+            return List.of(answer == null ? example : answer.apply(example).targets(1));
         };
     }
 
@@ -86,7 +90,7 @@ final class ClassificationTask extends TokenizedTask {
         Example example =
                 new Example(Axis.TOKENS, ids.length).with(Column.IDS, ids).truncated(truncated);
         if (withTypes) {
-            example.with(Column.TYPES, cut(template.typesOf(firstLength, secondLength), 1));
+            example.with(TYPES, cut(template.typesOf(firstLength, secondLength), 1));
         }
         if (withOffsets) {
             int[] offsets = new int[2 * (template.size() + firstLength + secondLength)];
@@ -95,8 +99,25 @@ final class ClassificationTask extends TokenizedTask {
                 int start = template.before().length + firstLength + template.between().length;
                 System.arraycopy(second.offsets(), 0, offsets, 2 * start, 2 * secondLength);
             }
-            example.with(Column.OFFSETS, cut(offsets, 2));
+            example.with(OFFSETS, cut(offsets, 2));
         }
         return example;
+    }
+
+    public static final class Type implements TaskType {
+        @Override
+        public List<String> keys() {
+            return List.of("tokenizer", "labels", "problem");
+        }
+
+        @Override
+        public TaskRules rules(TaskRules rules, Settings root, FeedConfig.Mode mode) {
+            return ClassificationProblem.of(root).rules(rules.with(Role.OPTIONAL_INPUT, Field.TEXT_PAIR), root);
+        }
+
+        @Override
+        public Task load(FeedConfig config) {
+            return new ClassificationTask(config);
+        }
     }
 }

@@ -2,12 +2,15 @@ package batchfeed.task;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** One unpadded row. Its task fills it in, and it does not change afterwards. */
 public final class Example {
-    private final int[][] columns = new int[Column.COUNT][];
-    private final int[] extents = new int[Axis.COUNT];
+    private @Nullable Object[] columns = new Object[Column.count()];
+    private int[] extents = new int[Axis.WORDS.slot + 1];
+    private final Axis axis;
     private final int inputLength;
     private final int targetLength;
     private List<String> strings = List.of();
@@ -23,22 +26,29 @@ public final class Example {
     Example(Axis axis, int inputLength, int targetLength) {
         this.inputLength = inputLength;
         this.targetLength = targetLength;
-        extents[axis.ordinal()] = inputLength;
-        extents[Axis.TARGET.ordinal()] = targetLength;
+        this.axis = axis;
+        extent(axis, inputLength).extent(Axis.TARGET, targetLength);
     }
 
-    Example with(Column column, int... values) {
-        columns[column.ordinal()] = values;
+    <T> Example with(Column<T> column, T values) {
+        columns = column.slot < columns.length ? columns : Arrays.copyOf(columns, Column.count());
+        columns[column.slot] = values;
         return this;
     }
 
-    Example extent(Axis axis, int length) {
-        extents[axis.ordinal()] = length;
+    Example extent(Axis along, int length) {
+        extents = along.slot < extents.length ? extents : Arrays.copyOf(extents, along.slot + 1);
+        extents[along.slot] = length;
         return this;
     }
 
-    public int extent(Axis axis) {
-        return extents[axis.ordinal()];
+    public int extent(Axis along) {
+        return along.slot < extents.length ? extents[along.slot] : 0;
+    }
+
+    /** The axis of its input. */
+    public Axis axis() {
+        return axis;
     }
 
     Example strings(List<String> values) {
@@ -69,11 +79,12 @@ public final class Example {
         return truncated;
     }
 
-    public int[] column(Column column) {
-        return requireNonNull(columns[column.ordinal()]);
+    @SuppressWarnings("unchecked") // Only a column's own type is ever put in its slot.
+    public <T> T column(Column<T> column) {
+        return (T) requireNonNull(columns[column.slot]);
     }
 
-    /** What the token budget counts. */
+    /** The row's cost: what the token budget counts. */
     public int length() {
         return Math.max(inputLength, targetLength);
     }

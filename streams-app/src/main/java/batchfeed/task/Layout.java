@@ -2,12 +2,15 @@ package batchfeed.task;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.error.Wording;
+import batchfeed.record.BadSentence;
+import batchfeed.record.Sentence;
 import batchfeed.tokenize.Tokenizer;
 import batchfeed.vocabulary.Vocabulary;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,6 +24,19 @@ import java.util.function.IntFunction;
 public record Layout(List<Output> outputs, boolean padsLeft, Map<String, List<IntFunction<String>>> spellings) {
     public boolean has(String name) {
         return outputs.stream().anyMatch(output -> output.name().equals(name));
+    }
+
+    /**
+     * Gives a sentence's examples the numbers of the config's {@code columns}.
+     *
+     * @throws BadSentence if it lacks one
+     */
+    public static void carry(List<String> columns, Sentence sentence, List<Example> examples) {
+        float[] numbers = new float[columns.size()];
+        for (int i = 0; i < numbers.length; i++) {
+            numbers[i] = Checks.number(sentence.number(columns.get(i)), columns.get(i));
+        }
+        examples.forEach(example -> example.with(Column.CARRIED, numbers));
     }
 
     /** Gathers what a task offers, and picks from it what the config asks for. */
@@ -92,7 +108,17 @@ public record Layout(List<Output> outputs, boolean padsLeft, Map<String, List<In
         }
 
         Layout build(boolean padsLeft) {
-            List<String> names = config.tensors().isEmpty() ? defaults : config.tensors();
+            Set<String> names = new LinkedHashSet<>(config.tensors().isEmpty() ? defaults : config.tensors());
+            for (String name : config.columns()) {
+                if (offered.containsKey(name) || targets.contains(name)) {
+                    throw config.settings()
+                            .get("columns")
+                            .error("the task has a tensor " + name + " of its own; choose another name");
+                }
+                optional(
+                        new Output.Floats(name, Column.CARRIED, config.columns().indexOf(name)));
+                names.add(name);
+            }
             Layout layout = new Layout(names.stream().map(this::find).toList(), padsLeft, spellings);
             for (String name : config.batch().trailingAxisOn()) {
                 if (!layout.has(name) || offered.get(name) instanceof Output.Strings) {

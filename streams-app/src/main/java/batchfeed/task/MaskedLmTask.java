@@ -1,6 +1,8 @@
 package batchfeed.task;
 
 import batchfeed.config.FeedConfig;
+import batchfeed.config.Settings;
+import batchfeed.config.TaskRules;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
@@ -14,7 +16,7 @@ import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 
 /** BERT's masking. */
-final class MaskedLmTask extends TokenizedTask {
+public final class MaskedLmTask extends TokenizedTask {
     private static final double CHOSEN = 0.15;
     private static final double MASKED = 0.8;
     private static final double REPLACED = 0.1;
@@ -95,5 +97,22 @@ final class MaskedLmTask extends TokenizedTask {
             }
         }
         return example.with(Column.LABELS, labels).targets(count);
+    }
+
+    public static final class Type implements TaskType {
+        @Override
+        public List<String> keys() {
+            return List.of("tokenizer");
+        }
+
+        @Override
+        public TaskRules rules(TaskRules rules, Settings root, FeedConfig.Mode mode) {
+            return rules.splitting();
+        }
+
+        @Override
+        public Task load(FeedConfig config) {
+            return new MaskedLmTask(config);
+        }
     }
 }

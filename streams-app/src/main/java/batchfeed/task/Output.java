@@ -12,8 +12,8 @@ public sealed interface Output {
     long rowBytes(ToIntFunction<Axis> widths);
 
     /** A column padded along an axis: [B, axis], or with a depth above 0, [B, axis, depth]. */
-    record Padded(String name, Column column, Axis axis, int depth, int pad) implements Output {
-        Padded(String name, Column column, Axis axis, int pad) {
+    record Padded(String name, Column<int[]> column, Axis axis, int depth, int pad) implements Output {
+        Padded(String name, Column<int[]> column, Axis axis, int pad) {
             this(name, column, axis, 0, pad);
         }
 
@@ -23,7 +23,23 @@ public sealed interface Output {
         }
     }
 
-    /** One number for each row: [B]. */
+    /** One of a column's floats for each row: [B]. */
+    record Floats(String name, Column<float[]> column, int place) implements Output {
+        @Override
+        public long rowBytes(ToIntFunction<Axis> widths) {
+            return Float.BYTES;
+        }
+    }
+
+    /** [B, classes] floats: 1 at each id that the column holds. */
+    record MultiHot(String name, Column<int[]> column, int classes) implements Output {
+        @Override
+        public long rowBytes(ToIntFunction<Axis> widths) {
+            return (long) Float.BYTES * classes;
+        }
+    }
+
+    /** One whole number for each row: [B]. */
     record PerRow(String name, Dtype dtype, ToLongFunction<Row> value) implements Output {
         static PerRow length(String name, Axis axis) {
             return new PerRow(name, Dtype.INT32, row -> row.example().extent(axis));
@@ -46,26 +62,26 @@ public sealed interface Output {
     }
 
     /** [B, along, across]: 1 where the column's value along the first axis names the place on the second. */
-    record OneHot(String name, Column column, Axis along, Axis across, Dtype dtype) implements Output {
+    record OneHot(String name, Column<int[]> column, Axis along, Axis across, Dtype dtype) implements Output {
         @Override
         public long rowBytes(ToIntFunction<Axis> widths) {
             return (long) dtype.bytes() * widths.applyAsInt(along) * widths.applyAsInt(across);
         }
     }
 
-    /** [B, WORDS, TOKENS]: 1/n on each of a word's n tokens, from {@link Column#WORD_INDEX}. */
-    record MeanPooling(String name) implements Output {
+    /** [B, WORDS, TOKENS]: 1/n on each of a word's n tokens, from each token's word. */
+    record MeanPooling(String name, Column<int[]> wordIndex) implements Output {
         @Override
         public long rowBytes(ToIntFunction<Axis> widths) {
             return (long) Float.BYTES * widths.applyAsInt(Axis.WORDS) * widths.applyAsInt(Axis.TOKENS);
         }
     }
 
-    /** [N, 3]: each pair of {@link Column#LINKS} after its row's number. */
-    record Links(String name) implements Output {
+    /** [N, 3]: each pair of the column after its row's number. */
+    record Links(String name, Column<int[]> pairs, Axis axis) implements Output {
         @Override
         public long rowBytes(ToIntFunction<Axis> widths) {
-            return 3L * Integer.BYTES * widths.applyAsInt(Axis.LINKS);
+            return 3L * Integer.BYTES * widths.applyAsInt(axis);
         }
     }
 

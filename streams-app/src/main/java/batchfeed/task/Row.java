@@ -1,5 +1,6 @@
 package batchfeed.task;
 
+import batchfeed.record.Entry;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,4 +8,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param part its place among the {@code parts} rows of its sentence
  */
-public record Row(Example example, @Nullable String id, long offset, int part, int parts) {}
+public record Row(
+        Example example,
+        Entry entry,
+        @Nullable String id,
+        @Nullable String source,
+        int part,
+        int parts) {
+    public long offset() {
+        return entry.origin().offset();
+    }
+}

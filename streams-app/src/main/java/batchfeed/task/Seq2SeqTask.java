@@ -1,6 +1,10 @@
 package batchfeed.task;
 
 import batchfeed.config.FeedConfig;
+import batchfeed.config.Settings;
+import batchfeed.config.TaskRules;
+import batchfeed.config.TaskRules.Role;
+import batchfeed.record.Field;
 import batchfeed.record.Sentence;
 import batchfeed.tokenize.Tokenizing;
 import batchfeed.tokenize.Tokens;
@@ -8,14 +12,14 @@ import java.util.List;
 import java.util.random.RandomGenerator;
 
 /** A text and its target for Hugging Face's encoder-decoder models. Each side is shortened on its own. */
-final class Seq2SeqTask extends TokenizedTask {
+public final class Seq2SeqTask extends TokenizedTask {
     private final Layout layout;
 
     Seq2SeqTask(FeedConfig config) {
         super(config);
         layout = new Layout.Builder(config)
                 .tokens(tokenizer)
-                .standard(new Output.Padded("labels", Column.TARGET_IDS, Axis.TARGET, IGNORED))
+                .standard(new Output.Padded("labels", Column.LABELS, Axis.TARGET, IGNORED))
                 .spelled(tokenizer::token)
                 .target()
                 .build();
@@ -37,9 +41,26 @@ final class Seq2SeqTask extends TokenizedTask {
             int longer = Math.max(text.ids().length, target == null ? 0 : target.ids().length);
             return List.of(new Example(Axis.TOKENS, ids.length, labels.length)
                     .with(Column.IDS, ids)
-                    .with(Column.TARGET_IDS, labels)
+                    .with(Column.LABELS, labels)
                     .targets(labels.length)
                     .truncated(longer + single.size() > maxLength));
         };
+    }
+
+    public static final class Type implements TaskType {
+        @Override
+        public List<String> keys() {
+            return List.of("tokenizer");
+        }
+
+        @Override
+        public TaskRules rules(TaskRules rules, Settings root, FeedConfig.Mode mode) {
+            return rules.with(Role.TARGET, Field.TARGET);
+        }
+
+        @Override
+        public Task load(FeedConfig config) {
+            return new Seq2SeqTask(config);
+        }
     }
 }

@@ -2,8 +2,8 @@ package batchfeed.task;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import batchfeed.record.BadSentence;
 import batchfeed.record.Utf8List;
-import batchfeed.vocabulary.Vocabulary;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
@@ -13,15 +13,15 @@ import org.jspecify.annotations.Nullable;
 final class TagIds {
     private record Tag(byte[] name, int id) {}
 
-    private final Vocabulary labels;
+    private final Labels labels;
     private final @Nullable String ignoreTag;
     // Open addressing, and at most a quarter full.
     private final @Nullable Tag[] slots;
 
-    TagIds(Vocabulary labels, @Nullable String ignoreTag) {
+    TagIds(Labels labels, @Nullable String ignoreTag) {
         this.labels = labels;
         this.ignoreTag = ignoreTag;
-        List<String> names = Stream.concat(labels.items().stream(), Stream.ofNullable(ignoreTag))
+        List<String> names = Stream.concat(labels.names().stream(), Stream.ofNullable(ignoreTag))
                 .toList();
         slots = new Tag[8 * Integer.highestOneBit(names.size())];
         for (String name : names) {
@@ -43,7 +43,7 @@ final class TagIds {
     }
 
     private int idOf(String name) {
-        return name.equals(ignoreTag) ? Task.IGNORED : Checks.known(labels, name, "tag");
+        return name.equals(ignoreTag) ? Task.IGNORED : labels.id(name, "tag");
     }
 
     /** The slot that holds this name, or else the free one where it belongs. */

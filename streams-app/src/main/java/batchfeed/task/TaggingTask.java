@@ -1,8 +1,11 @@
 package batchfeed.task;
 
 import batchfeed.config.FeedConfig;
+import batchfeed.config.Settings;
+import batchfeed.config.TaskRules;
 import batchfeed.primitive.IntList;
 import batchfeed.record.Dtype;
+import batchfeed.record.Field;
 import batchfeed.record.Sentence;
 import batchfeed.tokenize.Tokenizing;
 import batchfeed.tokenize.Tokens;
@@ -15,7 +18,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Words and a tag for each. On the word axis, every special token is a word too. */
-final class TaggingTask extends TokenizedTask {
+public final class TaggingTask extends TokenizedTask {
+    private static final Column<int[]> WORD_INDEX = new Column<>();
+    private static final Column<int[]> WORD_LABELS = new Column<>();
+    private static final Column<int[]> FIRST_PIECES = new Column<>();
+
     private final Layout layout;
     private final @Nullable TagIds tagIds;
     private final boolean withWords;
@@ -23,20 +30,20 @@ final class TaggingTask extends TokenizedTask {
 
     TaggingTask(FeedConfig config) {
         super(config);
-        IntFunction<String> tag = id -> labelList().item(id);
+        IntFunction<String> tag = id -> labelList().name(id);
         layout = new Layout.Builder(config)
                 .tokens(tokenizer)
                 .standard(new Output.Padded("labels", Column.LABELS, Axis.TOKENS, IGNORED))
                 .spelled(tag)
                 .target()
-                .optional(new Output.Padded("word_index", Column.WORD_INDEX, Axis.TOKENS, -1))
-                .optional(new Output.Padded("word_labels", Column.WORD_LABELS, Axis.WORDS, IGNORED))
+                .optional(new Output.Padded("word_index", WORD_INDEX, Axis.TOKENS, -1))
+                .optional(new Output.Padded("word_labels", WORD_LABELS, Axis.WORDS, IGNORED))
                 .spelled(tag)
                 .target()
                 .optional(Output.PerRow.length("lengths", Axis.TOKENS))
                 .optional(Output.PerRow.length("word_counts", Axis.WORDS))
-                .optional(new Output.MeanPooling("mean_pooling"))
-                .optional(new Output.OneHot("first_pooling", Column.FIRST_PIECES, Axis.TOKENS, Axis.WORDS, Dtype.INT8))
+                .optional(new Output.MeanPooling("mean_pooling", WORD_INDEX))
+                .optional(new Output.OneHot("first_pooling", FIRST_PIECES, Axis.TOKENS, Axis.WORDS, Dtype.INT8))
                 .optional(new Output.Strings("words"))
                 .build();
         tagIds = config.hasTargets() ? new TagIds(labelList(), config.ignoreTag()) : null;
@@ -129,8 +136,34 @@ final class TaggingTask extends TokenizedTask {
             firstPieces[starts[word]] = word;
             wordLabels[word] = labels[starts[word]];
         }
-        return example.with(Column.WORD_INDEX, wordIndex)
-                .with(Column.FIRST_PIECES, firstPieces)
-                .with(Column.WORD_LABELS, wordLabels);
+        return example.with(WORD_INDEX, wordIndex)
+                .with(FIRST_PIECES, firstPieces)
+                .with(WORD_LABELS, wordLabels);
+    }
+
+    public static final class Type implements TaskType {
+        @Override
+        public List<String> keys() {
+            return List.of("tokenizer", "labels", "ignore-tag");
+        }
+
+        @Override
+        public Field<?> input() {
+            return Field.WORDS;
+        }
+
+        @Override
+        public TaskRules rules(TaskRules rules, Settings root, FeedConfig.Mode mode) {
+            root.get("ignore-tag").optional(Settings::string);
+            if (mode != FeedConfig.Mode.TRAIN && rules.overflow() == FeedConfig.Overflow.TRUNCATE) {
+                rules.withOverflow(FeedConfig.Overflow.SPLIT); // A score or a prediction must cover every word.
+            }
+            return rules.withLabels(Field.TAGS, true).splitting();
+        }
+
+        @Override
+        public Task load(FeedConfig config) {
+            return new TaggingTask(config);
+        }
     }
 }

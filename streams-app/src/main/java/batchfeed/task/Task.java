@@ -1,6 +1,8 @@
 package batchfeed.task;
 
 import batchfeed.config.FeedConfig;
+import batchfeed.error.UsageError;
+import batchfeed.record.BadSentence;
 import batchfeed.record.Sentence;
 import java.util.List;
 import java.util.random.RandomGenerator;
@@ -27,15 +29,7 @@ public interface Task {
 
     /** @throws UsageError if a file that the config names is wrong, or the config does not suit it */
     static Task load(FeedConfig config) {
-        return switch (config.task()) {
-            case CLASSIFICATION -> new ClassificationTask(config);
-            case TAGGING -> new TaggingTask(config);
-            case SYNTAX -> new SyntaxTask(config);
-            case TRANSLATION -> new TranslationTask(config);
-            case SEQ2SEQ -> new Seq2SeqTask(config);
-            case CAUSAL_LM -> new CausalLmTask(config);
-            case MASKED_LM -> new MaskedLmTask(config);
-        };
+        return TaskType.of(config).load(config);
     }
 
     Layout layout();
@@ -45,7 +39,11 @@ public interface Task {
     /** A digest of the tokenizer and vocabularies, without the labels. */
     String encoding();
 
+    default Labels labelList() {
+        return new Labels(null);
+    }
+
     default List<String> labels() {
-        return List.of();
+        return labelList().names();
     }
 }

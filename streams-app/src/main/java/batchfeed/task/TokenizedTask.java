@@ -12,9 +12,7 @@ import batchfeed.tokenize.Tokenizing;
 import batchfeed.tokenize.Tokens;
 import batchfeed.vocabulary.Vocabulary;
 import java.util.Arrays;
-import java.util.List;
 import java.util.random.RandomGenerator;
-import org.jspecify.annotations.Nullable;
 
 /** What the tasks with a tokenizer share: rounds of tokenizing, the label list, and rows that are too long. */
 abstract class TokenizedTask implements Task {
@@ -22,11 +20,11 @@ abstract class TokenizedTask implements Task {
     final Tokenizer tokenizer;
     final Template single;
     final int maxLength;
-    private final @Nullable Vocabulary labels;
+    private final Labels labels;
 
     TokenizedTask(FeedConfig config) {
         this.config = config;
-        this.labels = config.labels() == null ? null : Vocabulary.ofLabels(config);
+        this.labels = new Labels(config.labels() == null ? null : Vocabulary.ofLabels(config));
         this.tokenizer = Tokenizers.load(requireNonNull(config.tokenizer()));
         this.single = tokenizer.special().single();
         this.maxLength = config.maxLength();
@@ -62,12 +60,8 @@ abstract class TokenizedTask implements Task {
     }
 
     @Override
-    public final List<String> labels() {
-        return labels == null ? List.of() : labels.items();
-    }
-
-    final Vocabulary labelList() {
-        return requireNonNull(labels);
+    public final Labels labelList() {
+        return labels;
     }
 
     /** Whether a row of this length is too long. With {@code overflow: reject}, such a row is rejected here. */

@@ -20,12 +20,22 @@ import java.util.stream.Stream;
 
 /** Translation and language modelling in OpenNMT-py's layout. */
 final class TranslationTask implements Task {
+    private static final Column<int[]> TARGET_IDS = new Column<>();
+    private static final Column<int[]> LINKS = new Column<>();
+    private static final Column<int[]> COPY_SOURCE = new Column<>();
+    private static final Column<int[]> COPY_TARGET = new Column<>();
+
+    private static final Axis SOURCE = new Axis(false);
+    private static final Axis COPY_VOCABULARY = new Axis(false);
+    private static final Axis LINK_AXIS = new Axis(false);
     private static final int UNKNOWN = 0;
     private static final int BLANK = 1;
     private static final String END = "</s>";
 
     private final FeedConfig config;
     private final boolean languageModel;
+    private final String start;
+    private final FeaturedText featured;
 
     /** The source words' list, then each feature's. */
     private final List<Vocabulary> sourceLists = new ArrayList<>();
@@ -42,26 +52,26 @@ final class TranslationTask implements Task {
         sourceLists.add(Vocabulary.ofTranslationTokens(requireNonNull(files.source())));
         files.features().forEach(file -> sourceLists.add(Vocabulary.ofTranslationTokens(file)));
         targets = files.target() == null ? sourceLists.get(0) : Vocabulary.ofTranslationTokens(files.target());
-        String start = config.translation().decoderStart();
+        start = config.translation().decoderStart();
+        featured = new FeaturedText(config);
         if (!start.isEmpty() && (languageModel || config.hasTargets())) {
             (languageModel ? sourceLists.get(0) : targets).require(start);
         }
         layout = new Layout.Builder(config)
-                .standard(new Output.Padded("src", Column.IDS, Axis.SOURCE, sourceLists.size(), BLANK))
+                .standard(new Output.Padded("src", Column.IDS, SOURCE, sourceLists.size(), BLANK))
                 .spelled(sourceLists)
-                .standard(Output.PerRow.length("srclen", Axis.SOURCE))
-                .standard(new Output.Padded("tgt", Column.TARGET_IDS, Axis.TARGET, 1, BLANK))
+                .standard(Output.PerRow.length("srclen", SOURCE))
+                .standard(new Output.Padded("tgt", TARGET_IDS, Axis.TARGET, 1, BLANK))
                 .spelled(targets::item)
                 .target()
                 .standard(Output.PerRow.length("tgtlen", Axis.TARGET))
                 .target()
                 .optional(new Output.PerRow("indices", Dtype.INT64, Row::offset))
-                .optional(new Output.Links("align"))
+                .optional(new Output.Links("align", LINKS, LINK_AXIS))
                 .target()
                 .optional(new Output.Strings("src_ex_vocab"))
-                .optional(new Output.OneHot(
-                        "src_map", Column.COPY_SOURCE, Axis.SOURCE, Axis.COPY_VOCABULARY, Dtype.FLOAT32))
-                .optional(new Output.Padded("alignment", Column.COPY_TARGET, Axis.TARGET, 0))
+                .optional(new Output.OneHot("src_map", COPY_SOURCE, SOURCE, COPY_VOCABULARY, Dtype.FLOAT32))
+                .optional(new Output.Padded("alignment", COPY_TARGET, Axis.TARGET, 0))
                 .target()
                 .build();
         withLinks = layout.has("align");
@@ -86,9 +96,9 @@ final class TranslationTask implements Task {
     }
 
     private Example example(Sentence sentence) {
-        List<Token> text = FeaturedText.parse(Checks.present(sentence.text(), "text"), config);
+        List<Token> text = featured.parse(Checks.present(sentence.text(), "text"));
         Checks.notEmpty(text.size(), "text");
-        String start = config.translation().decoderStart();
+
         List<Token> source = new ArrayList<>(text);
         if (languageModel && !start.isEmpty()) {
             source.add(0, new Token(start, Collections.nCopies(sourceLists.size() - 1, "<blank>")));
@@ -107,7 +117,7 @@ final class TranslationTask implements Task {
                 links = Alignment.parse(Checks.present(sentence.alignment(), "alignment"), text.size(), words.size());
             }
         }
-        Example example = new Example(Axis.SOURCE, source.size(), target.size());
+        Example example = new Example(SOURCE, source.size(), target.size());
         if (example.length() > config.maxLength()) {
             throw Checks.tooLong(example.length(), config);
         }
@@ -118,12 +128,12 @@ final class TranslationTask implements Task {
         }
         example.with(Column.IDS, sourceIds(source))
                 .with(
-                        Column.TARGET_IDS,
+                        TARGET_IDS,
                         target.stream()
                                 .mapToInt(word -> targets.id(word, UNKNOWN))
                                 .toArray())
-                .with(Column.LINKS, withLinks ? links : new int[0])
-                .extent(Axis.LINKS, links.length / 2)
+                .with(LINKS, withLinks ? links : new int[0])
+                .extent(LINK_AXIS, links.length / 2)
                 .targets(Math.max(0, target.size() - (languageModel ? 0 : 1)));
         return withCopyKeys ? withCopyKeys(example, source, target) : example;
     }
@@ -150,12 +160,12 @@ final class TranslationTask implements Task {
             copied[0] = 0; // The start token is never copied, even if it is an ordinary word.
         }
         return example.strings(List.copyOf(places.keySet()))
-                .extent(Axis.COPY_VOCABULARY, places.size())
+                .extent(COPY_VOCABULARY, places.size())
                 .with(
-                        Column.COPY_SOURCE,
+                        COPY_SOURCE,
                         source.stream()
                                 .mapToInt(token -> places.getOrDefault(token.word(), 0))
                                 .toArray())
-                .with(Column.COPY_TARGET, copied);
+                .with(COPY_TARGET, copied);
     }
 }

@@ -3,7 +3,9 @@ package batchfeed.tensor;
 import batchfeed.config.BatchConfig;
 import batchfeed.record.Batch;
 import batchfeed.record.Dtype;
+import batchfeed.record.Entry;
 import batchfeed.record.Tensor;
+import batchfeed.task.Labels;
 import batchfeed.task.Layout;
 import batchfeed.task.Output;
 import batchfeed.task.Output.Packed;
@@ -25,15 +27,17 @@ public final class Collator {
     private final Layout layout;
     private final BatchConfig config;
     private final String fingerprint;
+    private final Labels labels;
 
     /** A {@link Backend} must have been started. */
-    public Collator(Layout layout, BatchConfig config, String fingerprint) {
+    public Collator(Layout layout, BatchConfig config, String fingerprint, Labels labels) {
+        this.labels = labels;
         this.layout = layout;
         this.config = config;
         this.fingerprint = fingerprint;
     }
 
-    public Batch collate(List<Row> rows, int partition) {
+    public Batch collate(List<Row> rows) {
         List<Tensor> tensors = new ArrayList<>();
         Map<String, List<List<String>>> strings = new LinkedHashMap<>();
         PaddedRows padded = new PaddedRows(rows, config, layout.padsLeft());
@@ -54,6 +58,9 @@ public final class Collator {
         }
         int count = rows.size();
         List<@Nullable String> ids = new ArrayList<>(count);
+        List<@Nullable String> sources = new ArrayList<>(count);
+        List<Boolean> drawn = new ArrayList<>(count);
+        List<@Nullable String> inputs = new ArrayList<>(count);
         int[] partitions = new int[count];
         long[] offsets = new long[count];
         int[] parts = new int[count];
@@ -64,7 +71,10 @@ public final class Collator {
         for (int i = 0; i < count; i++) {
             Row row = rows.get(i);
             ids.add(row.id());
-            partitions[i] = partition;
+            sources.add(row.source());
+            drawn.add(row.entry().kind() == Entry.Kind.DRAWN);
+            inputs.add(row.entry().origin().input());
+            partitions[i] = row.entry().origin().partition();
             offsets[i] = row.offset();
             parts[i] = row.part();
             lengths[i] = row.example().length();
@@ -74,11 +84,26 @@ public final class Collator {
         }
         long padding = config.pack() ? 0 : (long) count * padded.budgetedWidth() - real;
         return new Batch(
-                fingerprint, tensors, strings, ids, partitions, offsets, parts, lengths, padding, truncated, targets);
+                fingerprint,
+                tensors,
+                strings,
+                ids,
+                partitions,
+                offsets,
+                parts,
+                lengths,
+                padding,
+                truncated,
+                targets,
+                sources,
+                drawn,
+                inputs,
+                labels.names().size());
     }
 
     private Tensor withTrailingAxis(Output output, Tensor tensor) {
-        boolean matrixOfRows = tensor.shape().length == 2 && !(output instanceof Output.Links);
+        boolean matrixOfRows =
+                tensor.shape().length == 2 && !(output instanceof Output.Links || output instanceof Output.MultiHot);
         if (!(config.trailingAxisOnAll() && matrixOfRows)
                 && !config.trailingAxisOn().contains(tensor.name())) {
             return tensor;

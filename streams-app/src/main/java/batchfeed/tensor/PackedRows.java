@@ -48,7 +48,7 @@ final class PackedRows {
         return Collator.int32(output.name(), row, 1, row.length);
     }
 
-    private static void copy(Row document, Column column, int[] row, int start) {
+    private static void copy(Row document, Column<int[]> column, int[] row, int start) {
         int[] values = document.example().column(column);
         System.arraycopy(values, 0, row, start, values.length);
     }

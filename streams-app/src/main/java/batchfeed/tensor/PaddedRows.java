@@ -53,19 +53,26 @@ final class PaddedRows {
             byte[] data = ops.oneHot(pad(oneHot.column(), along, -1), count, along, across, oneHot.dtype());
             return new Tensor(name, oneHot.dtype(), new int[] {count, along, across}, data);
         }
-        if (output instanceof Output.MeanPooling) {
-            return meanPooling(name, ops);
+        if (output instanceof Output.MeanPooling pooling) {
+            return meanPooling(name, pooling.wordIndex(), ops);
         }
-        if (output instanceof Output.Links) {
-            return links(name);
+        if (output instanceof Output.Links links) {
+            return links(name, links.pairs());
+        }
+        if (output instanceof Output.Floats floats) {
+            ByteBuffer bytes = ByteBuffer.allocate(count * Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+            rows.forEach(row -> bytes.putFloat(row.example().column(floats.column())[floats.place()]));
+            return new Tensor(name, Dtype.FLOAT32, new int[] {count}, bytes.array());
+        }
+        if (output instanceof Output.MultiHot multiHot) {
+            return multiHot(multiHot);
         }
         throw new IllegalArgumentException(name + " is not a padded tensor");
     }
 
-    /** The padded width of the axis that gives the rows their length: the longer side, or else the words. */
+    /** The padded width of the rows' longer side. */
     int budgetedWidth() {
-        int tokens = Math.max(width(Axis.TOKENS), Math.max(width(Axis.SOURCE), width(Axis.TARGET)));
-        return tokens > 0 ? tokens : width(Axis.WORDS);
+        return Math.max(width(rows.get(0).example().axis()), width(Axis.TARGET));
     }
 
     private int[] extents(Axis axis) {
@@ -84,7 +91,7 @@ final class PaddedRows {
         return axis.rounded() ? config.roundUp(longest) : longest;
     }
 
-    private int[] pad(Column column, int width, int pad) {
+    private int[] pad(Column<int[]> column, int width, int pad) {
         int[] values = new int[Math.multiplyExact(count, width)];
         if (pad != 0) {
             Arrays.fill(values, pad);
@@ -109,10 +116,21 @@ final class PaddedRows {
         return new Tensor(output.name(), output.dtype(), new int[] {count}, bytes.array());
     }
 
-    private Tensor meanPooling(String name, Nd4jOps ops) {
+    private Tensor multiHot(Output.MultiHot output) {
+        ByteBuffer bytes =
+                ByteBuffer.allocate(count * output.classes() * Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        for (int row = 0; row < count; row++) {
+            for (int id : rows.get(row).example().column(output.column())) {
+                bytes.putFloat((row * output.classes() + id) * Float.BYTES, 1);
+            }
+        }
+        return new Tensor(output.name(), Dtype.FLOAT32, new int[] {count, output.classes()}, bytes.array());
+    }
+
+    private Tensor meanPooling(String name, Column<int[]> column, Nd4jOps ops) {
         int tokens = width(Axis.TOKENS);
         int words = width(Axis.WORDS);
-        int[] wordIndex = pad(Column.WORD_INDEX, tokens, -1);
+        int[] wordIndex = pad(column, tokens, -1);
         float[] weights = new float[wordIndex.length];
         for (int start = 0; start < wordIndex.length; ) {
             int end = start + 1;
@@ -129,10 +147,10 @@ final class PaddedRows {
                 ops.pooling(wordIndex, weights, count, words, tokens));
     }
 
-    private Tensor links(String name) {
+    private Tensor links(String name, Column<int[]> column) {
         IntList triples = new IntList();
         for (int row = 0; row < count; row++) {
-            int[] pairs = rows.get(row).example().column(Column.LINKS);
+            int[] pairs = rows.get(row).example().column(column);
             for (int i = 0; i < pairs.length; i += 2) {
                 triples.add(row);
                 triples.add(pairs[i]);

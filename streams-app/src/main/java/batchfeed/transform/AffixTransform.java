@@ -2,8 +2,8 @@ package batchfeed.transform;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Settings;
-import batchfeed.config.TaskKind;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Field;
 import batchfeed.record.Sentence;
 import batchfeed.transform.FeaturedText.Token;
 import java.util.ArrayList;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code prefix} and {@code suffix}: fixed text before or after the input, the target or both. */
 final class AffixTransform implements Transform {
-    private final FeedConfig feed;
+    private final Words words;
     private final boolean prefix;
     private final String text;
     private final String target;
@@ -21,29 +21,23 @@ final class AffixTransform implements Transform {
     private final WordEdit targetEdit;
 
     AffixTransform(Settings options, FeedConfig feed, boolean prefix) {
-        this.feed = feed;
+        this.words = new Words(feed);
         this.prefix = prefix;
         this.text = options.isMapping()
                 ? options.allow("text", "target").get("text").string("")
                 : options.string();
         this.target = options.isMapping() ? options.get("target").string("") : "";
-        TaskKind task = feed.task();
-        if (task == TaskKind.SYNTAX) {
-            throw options.error("added words would have no head; task syntax cannot take this transform");
+        if (feed.rules().knows(Field.HEADS)) {
+            throw options.error("added words would have no head; task " + feed.task() + " cannot take this transform");
         }
-        if (task == TaskKind.TAGGING && feed.hasTargets() && feed.ignoreTag() == null) {
+        if (feed.rules().read().contains(Field.TAGS) && feed.ignoreTag() == null) {
             throw options.error("added words would have no tag; set ignore-tag, which they then get");
         }
-        if (!target.isEmpty()
-                && !List.of(TaskKind.TRANSLATION, TaskKind.SEQ2SEQ, TaskKind.CAUSAL_LM)
-                        .contains(task)) {
-            throw options.get("target").error("task " + task + " has no target");
+        if (!target.isEmpty() && !feed.rules().knows(Field.TARGET)) {
+            throw options.get("target").error("task " + feed.task() + " has no target");
         }
         try {
-            textEdit = adding(
-                    task == TaskKind.TRANSLATION
-                            ? FeaturedText.parse(text, feed)
-                            : WordEdit.plain(FeaturedText.split(text)));
+            textEdit = adding(words.parse(text));
         } catch (BadSentence e) {
             throw options.error(e.getMessage());
         }
@@ -52,11 +46,8 @@ final class AffixTransform implements Transform {
 
     @Override
     public Sentence apply(Sentence sentence, RandomGenerator random) {
-        if (feed.task() == TaskKind.TRANSLATION) {
-            return WordEdit.applyToTranslation(sentence, feed, textEdit, targetEdit);
-        }
-        if (feed.task() == TaskKind.TAGGING) {
-            return textEdit.applyToWords(sentence, feed.ignoreTag());
+        if (!words.areRaw()) {
+            return words.edit(sentence, textEdit, targetEdit);
         }
         List<Sentence.Segment> segments = sentence.segments();
         if (segments != null && !segments.isEmpty() && !text.isEmpty()) {

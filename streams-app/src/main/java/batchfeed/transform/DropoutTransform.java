@@ -2,7 +2,7 @@ package batchfeed.transform;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Settings;
-import batchfeed.config.TaskKind;
+import batchfeed.record.Field;
 import batchfeed.record.Sentence;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,30 +10,21 @@ import java.util.random.RandomGenerator;
 
 /** Drops each input word with some chance, but never all of them. */
 final class DropoutTransform implements Transform {
-    private final FeedConfig feed;
+    private final Words words;
     private final double rate;
 
     DropoutTransform(Settings options, FeedConfig feed) {
-        if (feed.task() == TaskKind.SYNTAX) {
-            throw options.error("a dropped word may be another's head; task syntax cannot take this transform");
+        if (feed.rules().knows(Field.HEADS)) {
+            throw options.error(
+                    "a dropped word may be another's head; task " + feed.task() + " cannot take this transform");
         }
-        this.feed = feed;
+        this.words = new Words(feed);
         this.rate = options.allow("rate").get("rate").decimal(0.1, 0, 1);
     }
 
     @Override
     public Sentence apply(Sentence sentence, RandomGenerator random) {
-        WordEdit edit = new WordEdit(List.of(), words -> drop(words, random), List.of());
-        if (feed.task() == TaskKind.TRANSLATION) {
-            return WordEdit.applyToTranslation(sentence, feed, edit, WordEdit.NONE);
-        }
-        if (feed.task() == TaskKind.TAGGING) {
-            return edit.applyToWords(sentence, null);
-        }
-        String text = sentence.text();
-        return text == null
-                ? sentence
-                : sentence.toBuilder().text(edit.applyToText(text)).build();
+        return words.edit(sentence, new WordEdit(List.of(), all -> drop(all, random), List.of()), WordEdit.NONE);
     }
 
     @Override

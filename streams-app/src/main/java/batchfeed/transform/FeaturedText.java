@@ -25,7 +25,13 @@ public final class FeaturedText {
         }
     }
 
-    private FeaturedText() {}
+    private final int wanted;
+    private final List<String> defaults;
+
+    public FeaturedText(FeedConfig feed) {
+        wanted = feed.vocabularies().features().size();
+        defaults = feed.translation().featureDefaults();
+    }
 
     /** Splits at runs of U+0020 and at nothing else. */
     public static List<String> split(String text) {
@@ -37,9 +43,7 @@ public final class FeaturedText {
      *
      * @throws BadSentence if some have another number, unless none has any and the feed has defaults
      */
-    public static List<Token> parse(String text, FeedConfig feed) {
-        int wanted = feed.vocabularies().features().size();
-        List<String> defaults = feed.translation().featureDefaults();
+    public List<Token> parse(String text) {
         boolean bare = !text.contains(SEPARATOR);
         List<Token> tokens = new ArrayList<>();
         for (String spelled : split(text)) {

@@ -1,19 +1,20 @@
 package batchfeed.transform;
 
-import static java.util.Objects.requireNonNullElse;
-
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Settings;
-import batchfeed.config.TaskKind;
+import batchfeed.config.TaskRules;
 import batchfeed.error.Wording;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Field;
 import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
+import java.util.List;
 import java.util.random.RandomGenerator;
 
 /** Rejects a sentence by the number of words on each side, or by the ratio of the two. */
 final class FilterTransform implements Transform {
-    private final FeedConfig feed;
+    private final List<Field<?>> inputs;
+    private final List<Field<?>> otherSides;
     private final int fewest;
     private final int most;
     private final double highestRatio;
@@ -22,7 +23,10 @@ final class FilterTransform implements Transform {
         if (options.allow("min-words", "max-words", "max-ratio").entries().isEmpty()) {
             throw options.error("give min-words, max-words or max-ratio");
         }
-        this.feed = feed;
+        this.inputs = feed.rules().fields(TaskRules.Role.INPUT);
+        this.otherSides = feed.rules().read().stream()
+                .filter(field -> field.type().isLanguage() && !inputs.contains(field))
+                .toList();
         this.fewest = options.get("min-words").integer(0, 0, Integer.MAX_VALUE);
         this.most = options.get("max-words").integer(Integer.MAX_VALUE, fewest, Integer.MAX_VALUE);
         this.highestRatio = options.get("max-ratio").decimal(Double.POSITIVE_INFINITY, 1, 1_000_000);
@@ -30,15 +34,16 @@ final class FilterTransform implements Transform {
 
     @Override
     public Sentence apply(Sentence sentence, RandomGenerator random) {
-        int input = inputWords(sentence);
+        int input = 0;
+        for (Field<?> field : inputs) { // One that stands in for the first comes after it.
+            input = sentence.texts(field).isEmpty() ? input : words(sentence, field);
+        }
         check("text", input);
-        String other = switch (feed.task()) {
-            case CLASSIFICATION -> "".equals(sentence.textPair()) ? null : sentence.textPair();
-            case TRANSLATION, SEQ2SEQ, CAUSAL_LM -> feed.hasTargets() ? sentence.target() : null;
-            case TAGGING, SYNTAX, MASKED_LM -> null;
-        };
-        if (other != null) {
-            int words = FeaturedText.split(other).size();
+        for (Field<?> other : otherSides) {
+            if (sentence.get(other) == null || (other.equals(Field.TEXT_PAIR) && "".equals(sentence.textPair()))) {
+                continue;
+            }
+            int words = words(sentence, other);
             check("other side", words);
             if (Math.max(input, words) > highestRatio * Math.min(input, words)) {
                 throw new BadSentence(
@@ -49,18 +54,13 @@ final class FilterTransform implements Transform {
         return sentence;
     }
 
-    private int inputWords(Sentence sentence) {
-        if (feed.task().readsWords()) {
-            return sentence.words() == null ? 0 : sentence.words().size();
-        }
-        if (feed.task() == TaskKind.CAUSAL_LM
-                && sentence.segments() != null
-                && !sentence.segments().isEmpty()) {
-            return sentence.segments().stream()
-                    .mapToInt(segment -> FeaturedText.split(segment.text()).size())
-                    .sum();
-        }
-        return FeaturedText.split(requireNonNullElse(sentence.text(), "")).size();
+    private static int words(Sentence sentence, Field<?> field) {
+        List<String> texts = sentence.texts(field);
+        return field.type() == Field.Type.WORDS
+                ? texts.size()
+                : texts.stream()
+                        .mapToInt(text -> FeaturedText.split(text).size())
+                        .sum();
     }
 
     private void check(String side, int words) {

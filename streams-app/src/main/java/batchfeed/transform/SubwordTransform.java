@@ -2,35 +2,35 @@ package batchfeed.transform;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Settings;
-import batchfeed.config.TaskKind;
 import batchfeed.ernie.SentencePieceModel;
+import batchfeed.record.Field;
 import batchfeed.record.Sentence;
 import java.util.List;
 import java.util.random.RandomGenerator;
 
 /** Cuts each word of a translation into SentencePiece pieces. */
 final class SubwordTransform implements Transform {
-    private final FeedConfig feed;
+    private final Words words;
     private final WordEdit source;
     private final WordEdit target;
 
     SubwordTransform(Settings options, FeedConfig feed) {
         options.allow("path", "target-path");
-        if (feed.task() != TaskKind.TRANSLATION) {
+        if (!feed.rules().hasFeaturedText()) {
             throw options.error(
-                    feed.task() == TaskKind.SYNTAX
-                            ? "pieces would have no heads; task syntax cannot take this transform"
+                    feed.rules().knows(Field.HEADS)
+                            ? "pieces would have no heads; task " + feed.task() + " cannot take this transform"
                             : "task " + feed.task()
                                     + " cuts words with its tokenizer; set tokenizer.type to sentencepiece instead");
         }
-        this.feed = feed;
+        this.words = new Words(feed);
         this.source = cutting(options.get("path"));
         this.target = options.get("target-path").isPresent() ? cutting(options.get("target-path")) : source;
     }
 
     @Override
     public Sentence apply(Sentence sentence, RandomGenerator random) {
-        return WordEdit.applyToTranslation(sentence, feed, source, target);
+        return words.edit(sentence, source, target);
     }
 
     private static WordEdit cutting(Settings path) {

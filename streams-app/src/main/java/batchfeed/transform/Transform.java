@@ -1,9 +1,13 @@
 package batchfeed.transform;
 
+import batchfeed.primitive.Api;
+import batchfeed.record.BadSentence;
+import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
 import java.util.random.RandomGenerator;
 
 /** Rewrites one sentence. It is called on many threads, and again after a crash, so it must keep no state. */
+@Api
 public interface Transform {
     /**
      * Gives the sentence to batch in this one's place. Any field may be absent.

@@ -2,8 +2,10 @@ package batchfeed.transform;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Settings;
+import batchfeed.primitive.Api;
 
 /** Offers a transform under a name. Implementations are found with {@link java.util.ServiceLoader}. */
+@Api
 public interface TransformProvider {
     /** The name to use in {@code transforms:}. */
     String name();

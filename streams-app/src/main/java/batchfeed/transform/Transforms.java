@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Settings;
+import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Reason;
@@ -75,7 +76,9 @@ public final class Transforms {
         Sentence result = chain.isEmpty() ? sentence : withChangeableLists(sentence);
         for (Step step : chain) {
             try {
-                result = requireNonNull(step.transform().apply(result, random), "it returned null");
+                // A transform that was written before a field existed cannot pass it on.
+                result = result.only(field -> !field.isAlwaysTaken())
+                        .mergedWith(requireNonNull(step.transform().apply(result, random), "it returned null"));
             } catch (BadSentence e) {
                 throw e;
             } catch (RuntimeException | StackOverflowError e) {

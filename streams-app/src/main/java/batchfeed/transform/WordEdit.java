@@ -2,7 +2,6 @@ package batchfeed.transform;
 
 import static java.util.Objects.requireNonNullElse;
 
-import batchfeed.config.FeedConfig;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
@@ -28,7 +27,7 @@ record WordEdit(List<Token> before, Function<List<String>, List<List<String>>> r
     private static final int SPARE_LINKS = 512;
 
     /** The new words; those made of old word i run from {@code starts[i]} to {@code starts[i + 1]}. */
-    private record Result(List<Token> tokens, int[] starts) {
+    record Result(List<Token> tokens, int[] starts) {
         int oldWords() {
             return starts.length - 1;
         }
@@ -48,28 +47,6 @@ record WordEdit(List<Token> before, Function<List<String>, List<List<String>>> r
 
     static List<Token> plain(List<String> words) {
         return words.stream().map(word -> new Token(word, List.of())).toList();
-    }
-
-    /** Edits {@code text} and {@code target} of a translation, and moves the links. */
-    static Sentence applyToTranslation(Sentence sentence, FeedConfig feed, WordEdit source, WordEdit target) {
-        if (sentence.text() == null) {
-            return sentence;
-        }
-        Result text = source.apply(FeaturedText.parse(sentence.text(), feed));
-        Sentence.Builder edited = sentence.toBuilder().text(text.text());
-        if (!feed.hasTargets()) {
-            return edited.build();
-        }
-        Result translation = text;
-        if (sentence.target() != null) {
-            translation = target.apply(plain(FeaturedText.split(sentence.target())));
-            edited.target(translation.text());
-        }
-        if (sentence.alignment() != null
-                && (sentence.target() != null || feed.translation().objective() == FeedConfig.Objective.LM)) {
-            edited.alignment(relink(sentence.alignment(), text, translation));
-        }
-        return edited.build();
     }
 
     /** Edits {@code words}. A word's replacements keep its tag, and added words get the given one. */
@@ -103,7 +80,7 @@ record WordEdit(List<Token> before, Function<List<String>, List<List<String>>> r
                 + (text.endsWith(" ") ? " " : "");
     }
 
-    private Result apply(List<Token> old) {
+    Result apply(List<Token> old) {
         if (old.isEmpty()) {
             return new Result(old, new int[1]); // Left empty, to be rejected as such.
         }
@@ -123,7 +100,7 @@ record WordEdit(List<Token> before, Function<List<String>, List<List<String>>> r
     }
 
     /** Links every piece of a source word to every piece of its target word. */
-    private static String relink(String alignment, Result source, Result target) {
+    static String relink(String alignment, Result source, Result target) {
         int[] links = Alignment.parse(alignment, source.oldWords(), target.oldWords());
         StringJoiner moved = new StringJoiner(" ");
         long count = 0;

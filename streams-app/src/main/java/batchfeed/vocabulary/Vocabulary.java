@@ -15,6 +15,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** A list of items, each with its place as its id. */
 public final class Vocabulary {
@@ -82,6 +83,12 @@ public final class Vocabulary {
         }
         return new Vocabulary(
                 file.toString(), lines.stream().map(Vocabulary::beforeTab).toList());
+    }
+
+    /** With those of the items that it lacks at its end. */
+    public Vocabulary with(List<String> more) {
+        return new Vocabulary(
+                origin, Stream.concat(items.stream(), more.stream()).distinct().toList());
     }
 
     /** The item's id, or {@link #ABSENT}. */

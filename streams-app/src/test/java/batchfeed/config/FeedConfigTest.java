@@ -90,7 +90,7 @@ class FeedConfigTest {
             mode: training | mode: expected one of train, eval, inference, not 'training'
             task: tagging | task: the key is given twice
             labels: [a] | labels: task masked-lm does not use this key
-            batch: {pack: true} | batch.pack: only task causal-lm packs
+            batch: {pack: true} | batch.pack: task masked-lm cannot pack
             tensors: [] | tensors: name at least one
             fields: {txt: body} | did you mean 'text'?
             topics: {sentences: test.batches} | the feed writes that topic itself

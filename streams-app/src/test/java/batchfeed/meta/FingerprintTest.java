@@ -55,6 +55,7 @@ class FingerprintTest {
             FeedDescription recorded, String encoding, List<String> labels, String given) {
         Fingerprint chosen = Fingerprint.choose(recorded, encoding, labels, given);
         FeedDescription next = new FeedDescription(
+                1,
                 "n",
                 "t",
                 "m",
@@ -69,7 +70,15 @@ class FingerprintTest {
                 chosen.value(),
                 encoding,
                 labels,
-                chosen.spent());
+                chosen.spent(),
+                null,
+                null,
+                null,
+                null,
+                null,
+                false,
+                null,
+                null);
         return FeedDescription.parse(next.toJson().toString().getBytes(UTF_8), "n.meta");
     }
 }

@@ -18,11 +18,12 @@ import batchfeed.kafka.Configs;
 import batchfeed.kafka.TopicScan;
 import batchfeed.local.LocalStack;
 import batchfeed.protocol.Marker;
+import batchfeed.protocol.Written;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Origin;
 import batchfeed.record.Reason;
 import batchfeed.record.Rejected;
 import batchfeed.record.Sentence;
-import batchfeed.record.SentenceAvro;
 import batchfeed.registry.SentenceDecoder;
 import batchfeed.registry.WireFormat;
 import java.io.IOException;
@@ -157,17 +158,17 @@ class PostTest {
     void eachRejectedSentenceIsTriedAgainOnce() {
         feed("");
         BadSentence fault = new BadSentence(Reason.UNKNOWN_LABEL, "no such label");
-        reject(Rejected.of(fault, 0, 0, text("a")));
-        reject(Rejected.unreadable(fault, 0, 1, new byte[] {1}));
+        reject(Rejected.of(fault, new Origin(null, 0, 0), text("a")));
+        reject(Rejected.unreadable(fault, new Origin(null, 0, 1), new byte[] {1}));
         assertThat(retryRejected()).singleElement().asString().contains("left out 1 record");
         assertThat(retryRejected()).isEmpty();
-        reject(Rejected.of(fault, 0, 2, text("b")));
+        reject(Rejected.of(fault, new Origin(null, 0, 2), text("b")));
         retryRejected();
         assertThat(texts()).containsExactly("a", "b");
 
         FeedReset.plan(cluster, config, true).carryOut();
         await().ignoreExceptions().until(() -> FeedTopics.provision(cluster, config, "", List.of(), "") != null);
-        reject(Rejected.of(fault, 0, 0, text("c")));
+        reject(Rejected.of(fault, new Origin(null, 0, 0), text("c")));
         retryRejected();
         assertThat(texts()).containsExactly("a", "b", "c");
     }
@@ -197,7 +198,7 @@ class PostTest {
         Path file = Files.writeString(folder.resolve(name), content);
         return new Corpus(
                 List.of(new CorpusFile(file, Format.of(file), null, null, null)),
-                new ReadSettings(Map.of(), null, true, false, List.of(), field -> true),
+                new ReadSettings(Map.of(), null, true, false, ReadSettings.Wanted.WITHOUT_FEED),
                 order);
     }
 
@@ -221,7 +222,10 @@ class PostTest {
         try (KafkaProducer<byte[], byte[]> producer =
                 new KafkaProducer<>(cluster.clientSettings(), new ByteArraySerializer(), new ByteArraySerializer())) {
             byte[] value = WireFormat.frame(1, rejected.encode());
-            cluster.await(producer.send(new ProducerRecord<>(config.topics().rejected(), value)), "reject");
+            ProducerRecord<byte[], byte[]> record =
+                    new ProducerRecord<>(config.topics().rejected(), value);
+            Written.addVersion(record.headers());
+            cluster.await(producer.send(record), "reject");
         }
     }
 
@@ -244,7 +248,9 @@ class PostTest {
     private String textOf(ConsumerRecord<byte[], byte[]> record) {
         return record.value() == null
                 ? Marker.of(record.headers()).name()
-                : SentenceAvro.decode(new SentenceDecoder(config, cluster.registry()).canonical(record.value()))
+                : new SentenceDecoder(config, cluster.registry())
+                        .canonical(record.value())
+                        .sentence()
                         .text();
     }
 }

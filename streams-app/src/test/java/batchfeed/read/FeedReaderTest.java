@@ -12,11 +12,13 @@ import batchfeed.error.Failure;
 import batchfeed.kafka.SharedBroker;
 import batchfeed.protocol.Marker;
 import batchfeed.protocol.Progress;
+import batchfeed.protocol.Written;
 import batchfeed.read.FeedReader.Until;
 import batchfeed.record.AvroOutput;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Batch;
 import batchfeed.record.BatchAvro;
+import batchfeed.record.Origin;
 import batchfeed.record.Reason;
 import batchfeed.record.Rejected;
 import batchfeed.record.Sentence;
@@ -88,10 +90,12 @@ class FeedReaderTest {
         FeedConfig config = feed("refusing", 1);
         Rejected rejected = Rejected.of(
                 new BadSentence(Reason.EMPTY, "no words"),
-                0,
-                7,
+                new Origin(null, 0, 7),
                 Sentence.builder().id("x").build());
-        SharedBroker.send(List.of(new ProducerRecord<>("refusing.rejected", WireFormat.frame(1, rejected.encode()))));
+        ProducerRecord<byte[], byte[]> record =
+                new ProducerRecord<>("refusing.rejected", WireFormat.frame(1, rejected.encode()));
+        Written.addVersion(record.headers());
+        SharedBroker.send(List.of(record));
         try (FeedReader reader = FeedReader.rejected(cluster(config), config, Until.END, notices::add)) {
             assertThat(reader.next(Duration.ofSeconds(30))).isEqualTo(new FeedReader.RejectedItem(rejected, 0));
             assertThat(reader.finished()).isFalse();
@@ -110,7 +114,21 @@ class FeedReaderTest {
     private static List<String> play(FeedConfig config, String script) {
         int partitions = config.topics().batchPartitions();
         byte[] fields = BatchAvro.encodeUnnumbered(new Batch(
-                "", List.of(), Map.of(), List.of(), new int[0], new long[0], new int[0], new int[0], 0, 0, 0));
+                "",
+                List.of(),
+                Map.of(),
+                List.of(),
+                new int[0],
+                new long[0],
+                new int[0],
+                new int[0],
+                0,
+                0,
+                0,
+                List.of(),
+                List.of(),
+                List.of(),
+                0));
         List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
         List<String> made = new ArrayList<>();
         int number = 0;

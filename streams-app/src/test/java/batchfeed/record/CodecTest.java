@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class CodecTest {
     private static final Sentence FULL = Feeds.sentence("""
             {'id': 'a', 'source': 'b', 'text': 'é🙂\\uFFFD', 'text_pair': '', 'words': ['x', 'y'], 'label': 1.50, 'tags': [], 'heads': [2, 0],
-             'relations': ['r', 's'], 'target': 't', 'alignment': '0-0', 'segments': [{'text': 'u', 'train': true}]}""");
+             'relations': ['r', 's'], 'target': 't', 'alignment': '0-0', 'segments': [{'text': 'u', 'train': true}], 'template_applied': true, 'weight': 0.25, 'labels': ['a', 'b']}""");
 
     @Test
     void aSentenceIsWhatAvroItselfWrites() throws IOException {
@@ -37,6 +37,32 @@ class CodecTest {
         assertThat(record.get("heads")).isEqualTo(List.of(2, 0));
         assertThat(SentenceAvro.decode(body)).isEqualTo(FULL);
         assertThat(Feeds.sentence(SentenceJson.write(FULL))).isEqualTo(FULL);
+    }
+
+    @Test
+    void theTableOfFieldsIsEachVersionsSchema() {
+        for (int version = 1; version <= Schemas.VERSION; version++) {
+            int known = version;
+            assertThat(Schemas.of(version).sentence().getFields())
+                    .map(Schema.Field::name)
+                    .isEqualTo(Field.ALL.stream()
+                            .filter(field -> field.since() <= known)
+                            .map(Field::name)
+                            .toList());
+        }
+        assertThat(FULL.values()).doesNotContainNull();
+    }
+
+    @Test
+    void aSentenceWithNoLaterFieldHasTheBytesOfTheFirstRelease() throws IOException {
+        Sentence early = FULL.only(Field::isAlwaysTaken);
+        Body body = Body.of(early);
+
+        assertThat(body.version()).isOne();
+        roundTrip(Schemas.of(1).sentence(), body.bytes());
+        assertThat(body.sentence()).isEqualTo(early);
+        assertThatThrownBy(() -> new Body(1, SentenceAvro.encode(FULL)).sentence())
+                .hasMessageContaining("bytes follow");
     }
 
     @Test
@@ -52,28 +78,35 @@ class CodecTest {
                 new int[] {5, 6},
                 7,
                 8,
-                9);
+                9,
+                Arrays.asList(null, "news"),
+                List.of(false, true),
+                Arrays.asList("topic", null),
+                10);
         byte[] body = new AvroOutput(1)
                 .number(300)
                 .raw(BatchAvro.encodeUnnumbered(batch))
                 .toBytes();
         assertThat(roundTrip(Schemas.BATCH, body).toString())
                 .startsWith("{\"number\": 300, \"fingerprint\": \"f\"")
-                .endsWith(
-                        "\"ids\": [\"a\", null], \"partitions\": [1, 2], \"offsets\": [3, 1099511627776], \"parts\": [0, 4], \"lengths\": [5, 6], \"padding\": 7, \"truncated\": 8, \"target_count\": 9}");
-        assertThat(BatchAvro.decode(body, 0).batch()).usingRecursiveComparison().isEqualTo(batch);
+                .contains(
+                        "\"ids\": [\"a\", null], \"partitions\": [1, 2], \"offsets\": [3, 1099511627776], \"parts\": [0, 4], \"lengths\": [5, 6], \"padding\": 7, \"truncated\": 8, \"target_count\": 9, ");
+        assertThat(BatchAvro.decode(body, 0, Schemas.VERSION).batch())
+                .usingRecursiveComparison()
+                .isEqualTo(batch);
     }
 
     @Test
     void aRejectIsWhatAvroItselfWrites() throws IOException {
         BadSentence fault = new BadSentence(Reason.BAD_HEAD, "why");
-        byte[] body = Rejected.of(fault, 1, 2, FULL).encode();
+        byte[] body = Rejected.of(fault, new Origin(null, 1, 2), FULL).encode();
         assertThat(roundTrip(Schemas.REJECTED, body).get("code").toString()).isEqualTo("bad-head");
-        assertThat(Rejected.decode(body, 0).sentence()).isEqualTo(FULL);
+        assertThat(Rejected.decode(body, 0, Schemas.VERSION).sentence()).isEqualTo(FULL);
         assertThat(Rejected.decode(
-                                Rejected.unreadable(fault, 1, 2, new byte[100_000])
+                                Rejected.unreadable(fault, new Origin(null, 1, 2), new byte[100_000])
                                         .encode(),
-                                0)
+                                0,
+                                Schemas.VERSION)
                         .raw())
                 .hasSize(Limits.RAW_COPY_BYTES);
     }
@@ -107,7 +140,7 @@ class CodecTest {
                 .string("c")
                 .number(0)
                 .raw(new byte[7]);
-        Sentence sentence = SentenceAvro.decode(body.toBytes());
+        Sentence sentence = new Body(1, body.toBytes()).sentence();
         assertThat(sentence.words()).containsExactly("é".repeat(70), "", "b", "c");
         assertThat(SentenceAvro.encode(sentence))
                 .isEqualTo(SentenceAvro.encode(
@@ -144,7 +177,7 @@ class CodecTest {
 
     @Test
     void notANumberIsAnAbsentField() {
-        assertThat(Feeds.sentence("{'text': 'a', 'label': NaN, 'score': Infinity}"))
+        assertThat(Feeds.sentence("{'text': 'a', 'label': NaN, 'other': Infinity}"))
                 .isEqualTo(Feeds.text("a"));
     }
 

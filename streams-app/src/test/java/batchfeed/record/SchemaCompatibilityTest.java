@@ -13,14 +13,14 @@ import org.apache.avro.SchemaCompatibility;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Holds schemas/ to the copies under released-schemas/, which gets a folder with every release that changes one. */
+/** Holds schemas/ to the copies of its earlier versions. */
 class SchemaCompatibilityTest {
     private static final Map<String, Schema> CURRENT =
             Map.of("Sentence", Schemas.SENTENCE, "Batch", Schemas.BATCH, "Rejected", Schemas.REJECTED);
 
     static List<Path> releases() throws IOException {
-        try (Stream<Path> folders = Files.list(Path.of("src/test/resources/released-schemas"))) {
-            return folders.toList();
+        try (Stream<Path> folders = Files.list(Path.of("../schemas"))) {
+            return folders.filter(Files::isDirectory).toList();
         }
     }
 

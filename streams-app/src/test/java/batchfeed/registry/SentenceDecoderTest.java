@@ -8,6 +8,7 @@ import batchfeed.kafka.Configs;
 import batchfeed.local.RegistryServer;
 import batchfeed.record.AvroOutput;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Body;
 import batchfeed.record.Limits;
 import batchfeed.record.Reason;
 import batchfeed.record.Schemas;
@@ -68,14 +69,14 @@ class SentenceDecoderTest {
         byte[] body = SentenceAvro.encode(Sentence.builder().text("hello").build());
         byte[] value = WireFormat.frame(registry.register("s", Schemas.SENTENCE), body);
         SentenceDecoder decoder = decoder("fields: {text: body}");
-        assertThat(decoder.canonical(value)).isEqualTo(body);
+        assertThat(decoder.canonical(value).bytes()).isEqualTo(body);
         server.close();
-        assertThat(decoder.canonical(value)).isEqualTo(body);
+        assertThat(decoder.canonical(value).bytes()).isEqualTo(body);
     }
 
     @Test
     void anotherWritersFieldsAreTakenByName() throws IOException {
-        assertThat(SentenceAvro.decode(decoder("fields: {text: body}").canonical(review())))
+        assertThat(sentenceOf(decoder("fields: {text: body}").canonical(review())))
                 .isEqualTo(Sentence.builder()
                         .text("très bon")
                         .label("4")
@@ -87,7 +88,7 @@ class SentenceDecoderTest {
     @Test
     void aFieldThatTheTaskIgnoresMayHaveAnyType() {
         SentenceDecoder decoder = decoder("input: json");
-        assertThat(SentenceAvro.decode(
+        assertThat(sentenceOf(
                         decoder.canonical("{\"text\": \"a\", \"tags\": \"news\", \"source\": {}}".getBytes(UTF_8))))
                 .isEqualTo(Sentence.builder().text("a").build());
         assertThatThrownBy(() -> decoder.canonical("{\"text\": [1]}".getBytes(UTF_8)))
@@ -104,7 +105,7 @@ class SentenceDecoderTest {
             byte[] value = Arrays.copyOf(whole, whole.length - random.nextInt(2) * random.nextInt(10));
             value[random.nextInt(WireFormat.HEADER_BYTES, value.length)] = (byte) random.nextInt();
             try {
-                SentenceAvro.decode(decoder.canonical(value));
+                sentenceOf(decoder.canonical(value));
             } catch (BadSentence e) {
                 rejected++;
             }
@@ -139,7 +140,7 @@ class SentenceDecoderTest {
                 .isInstanceOf(BadSentence.class)
                 .hasMessageContaining("no schema 1");
         registry.register("s", Schemas.SENTENCE);
-        assertThat(decoder.canonical(WireFormat.frame(1, body))).isEqualTo(body);
+        assertThat(decoder.canonical(WireFormat.frame(1, body)).bytes()).isEqualTo(body);
     }
 
     @Test
@@ -161,7 +162,7 @@ class SentenceDecoderTest {
             assertThatThrownBy(() -> writers.get(id)).isInstanceOf(BadSentence.class);
         }
         assertThat(asked).hasValueLessThan(100);
-        assertThat(writers.get(7).ours()).isTrue();
+        assertThat(writers.get(7).version()).isEqualTo(Schemas.VERSION);
     }
 
     @Test
@@ -170,7 +171,7 @@ class SentenceDecoderTest {
         String json = "{\"body\": \"hi\", \"label\": 1, \"other\": {}}";
         for (byte[] value : List.of(
                 json.getBytes(UTF_8), ("\uFEFF" + json).getBytes(UTF_8), WireFormat.frame(9, json.getBytes(UTF_8)))) {
-            assertThat(SentenceAvro.decode(decoder.canonical(value)))
+            assertThat(sentenceOf(decoder.canonical(value)))
                     .isEqualTo(Sentence.builder().text("hi").label("1").build());
         }
     }
@@ -178,14 +179,14 @@ class SentenceDecoderTest {
     @Test
     void fieldsReachIntoNestedRecordsAndANameFeedsOneFieldOnly() {
         byte[] json = "{\"pair\": {\"en\": \"hi\"}, \"source\": \"7\"}".getBytes(UTF_8);
-        assertThat(SentenceAvro.decode(decoder("input: json\nfields: {text: pair.en, id: source}")
+        assertThat(sentenceOf(decoder("input: json\nfields: {text: pair.en, id: source}")
                         .canonical(json)))
                 .isEqualTo(Sentence.builder().id("7").text("hi").build());
         Schema nested = record("{\"type\": \"map\", \"values\": \"string\"}");
         byte[] avro = WireFormat.frame(
                 registry.register("nested", nested),
                 new AvroOutput(16).number(1).string("en").string("hi").number(0).toBytes());
-        assertThat(SentenceAvro.decode(decoder("fields: {text: "
+        assertThat(sentenceOf(decoder("fields: {text: "
                                         + nested.getFields().get(0).name() + ".en}")
                                 .canonical(avro))
                         .text())
@@ -195,8 +196,7 @@ class SentenceDecoderTest {
     @Test
     void textMustBeUtf8() {
         SentenceDecoder decoder = decoder("input: text");
-        assertThat(SentenceAvro.decode(decoder.canonical("né".getBytes(UTF_8))).text())
-                .isEqualTo("né");
+        assertThat(sentenceOf(decoder.canonical("né".getBytes(UTF_8))).text()).isEqualTo("né");
         assertThatThrownBy(() -> decoder.canonical(new byte[] {'n', (byte) 0xE9}))
                 .hasMessageContaining("not UTF-8");
     }
@@ -235,5 +235,9 @@ class SentenceDecoderTest {
         assertThatThrownBy(() -> decoder("").canonical(value))
                 .isInstanceOfSatisfying(
                         BadSentence.class, fault -> assertThat(fault.reason()).isEqualTo(reason));
+    }
+
+    private static Sentence sentenceOf(Body body) {
+        return body.sentence();
     }
 }

@@ -1,6 +1,7 @@
 package batchfeed.stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -29,8 +30,8 @@ class BundleTest {
                     .mapToObj(place -> record(3L * place, random.nextInt(largest)))
                     .toList();
             Map<TopicPartition, OffsetAndMetadata> next = Map.of(SENTENCES, new OffsetAndMetadata(5000));
-            ConsumerRecords<byte[], byte[]> packed =
-                    Bundle.pack(new ConsumerRecords<>(Map.of(SENTENCES, records, OTHER, records), next), "sentences");
+            ConsumerRecords<byte[], byte[]> packed = Bundle.pack(
+                    new ConsumerRecords<>(Map.of(SENTENCES, records, OTHER, records), next), List.of("sentences"));
 
             List<ConsumerRecord<byte[], byte[]>> unpacked = new ArrayList<>();
             for (ConsumerRecord<byte[], byte[]> carrier : packed.records(SENTENCES)) {
@@ -52,8 +53,8 @@ class BundleTest {
 
     @Test
     void aProducersHeaderOfTheSameNameIsNoBundle() {
-        assertThat(Bundle.in(new RecordHeaders().add(new Bundle(List.of()).key(), new byte[0])))
-                .isNull();
+        assertThatThrownBy(() -> Bundle.in(new RecordHeaders().add(new Bundle(List.of()).key(), new byte[0])))
+                .isInstanceOf(IllegalStateException.class);
     }
 
     private static ConsumerRecord<byte[], byte[]> record(long offset, int bytes) {

@@ -3,32 +3,12 @@ package batchfeed.stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import batchfeed.Feeds;
-import batchfeed.batching.Pipeline;
-import batchfeed.config.FeedConfig;
 import batchfeed.protocol.Marker;
-import batchfeed.protocol.Progress;
-import batchfeed.record.Batch;
-import batchfeed.record.BatchAvro;
-import batchfeed.record.Rejected;
-import batchfeed.registry.RegistryClient;
-import batchfeed.registry.SentenceDecoder;
-import batchfeed.registry.WireFormat;
+import batchfeed.protocol.Retry;
+import batchfeed.record.Origin;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.Properties;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.kafka.common.header.internals.RecordHeaders;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.apache.kafka.streams.TestInputTopic;
-import org.apache.kafka.streams.TopologyTestDriver;
-import org.apache.kafka.streams.test.TestRecord;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -38,60 +18,48 @@ class TopologyTest {
     @TempDir
     Path folder;
 
-    private TopologyTestDriver driver;
-    private TestInputTopic<byte[], byte[]> input;
+    private DrivenFeed feed;
 
     private void start(String yaml) {
-        FeedConfig config =
-                Feeds.config(folder, "task: masked-lm\ninput: text\ntokenizer: {path: @wordpiece}\n" + yaml);
-        // Text input never asks the registry.
-        PatientInput decoder =
-                new PatientInput(new SentenceDecoder(config, new RegistryClient("http://localhost", Map.of())));
-        FeedParts parts =
-                new FeedParts(Pipeline.load(config), decoder, new FeedStats(Duration.ofMinutes(5)), "f", 1, 1, 2);
-        Properties settings = new Properties();
-        settings.put("state.dir", folder.toString());
-        driver = new TopologyTestDriver(FeedTopology.build(parts), settings, Instant.now());
-        input = driver.createInputTopic(
-                "test.sentences", new ByteArraySerializer(), new ByteArraySerializer(), Instant.now(), Duration.ZERO);
+        feed = new DrivenFeed(folder, "task: masked-lm\ninput: text\n" + yaml);
     }
 
     @AfterEach
     void stop() {
-        driver.close();
+        feed.close();
     }
 
     @Test
     void idleWindowClosesOnceAfterMaxWait() {
         start("window: {max-wait: 1h}");
-        post("a", "y");
-        pass(59);
-        assertThat(output()).isEmpty();
-        pass(2);
-        assertThat(output()).containsExactly("batch 0 [0, 1]", "next 1, ends 0");
-        pass(600);
-        assertThat(output()).isEmpty();
+        feed.post("a", "y");
+        feed.pass(59);
+        assertThat(feed.output()).isEmpty();
+        feed.pass(2);
+        assertThat(feed.output()).containsExactly("batch 0 [0, 1]", "next 1, ends 0");
+        feed.pass(600);
+        assertThat(feed.output()).isEmpty();
     }
 
     @Test
     void carriedRowsLeaveAfterAnotherMaxWait() {
         start("window: {max-wait: 1h, leftover: carry}");
-        post("a");
-        pass(61);
-        assertThat(output()).containsExactly("next 0, ends 0");
-        pass(58);
-        assertThat(output()).isEmpty();
-        pass(3);
-        assertThat(output()).containsExactly("batch 0 [0]", "next 1, ends 0");
+        feed.post("a");
+        feed.pass(61);
+        assertThat(feed.output()).containsExactly("next 0, ends 0");
+        feed.pass(58);
+        assertThat(feed.output()).isEmpty();
+        feed.pass(3);
+        assertThat(feed.output()).containsExactly("batch 0 [0]", "next 1, ends 0");
     }
 
     @Test
     void markersEmitCarriedRowsAndOnlyEndsAreCounted() {
         start("window: {sentences: 1, leftover: carry}");
-        post("a");
-        mark(Marker.FLUSH);
-        mark(Marker.END);
-        assertThat(output())
+        feed.post("a");
+        feed.mark(Marker.FLUSH);
+        feed.mark(Marker.END);
+        assertThat(feed.output())
                 .containsExactly(
                         "next 0, ends 0", "batch 0 [0]", "next 1, ends 0", "next 1, ends 0", "end: next 1, ends 1");
     }
@@ -99,49 +67,52 @@ class TopologyTest {
     @Test
     void recordsThatAreNoSentenceAreRejectedAndTheFeedGoesOn() {
         start("window: {sentences: 1}");
-        input.pipeInput(new byte[] {(byte) 0xFF});
-        input.pipeInput((byte[]) null);
-        post("a");
-        assertThat(output()).containsExactly("batch 0 [2]", "next 1, ends 0");
-        assertThat(read("test.rejected")
-                        .map(record -> Rejected.decode(record.value(), WireFormat.HEADER_BYTES))
-                        .map(reject -> reject.offset() + " " + reject.code()))
-                .containsExactly("0 undecodable", "1 undecodable");
+        feed.send(new byte[] {(byte) 0xFF}, new RecordHeaders());
+        feed.send(null, new RecordHeaders());
+        feed.post("a");
+        assertThat(feed.output()).containsExactly("batch 0 [2]", "next 1, ends 0");
+        assertThat(feed.rejects()).containsExactly("0 undecodable", "1 undecodable");
     }
 
-    private void post(String... texts) {
-        Arrays.stream(texts).forEach(text -> input.pipeInput(text.getBytes(UTF_8)));
+    @Test
+    void recordsThatComeAgainAreSkippedAndThoseAtLostOffsetsAreNot() {
+        start("");
+        feed.post("a", "a", "a");
+        feed.nextOffset = 0;
+        feed.post("a");
+        feed.leaderEpoch = 1;
+        feed.post("y");
+        feed.mark(Marker.FLUSH);
+
+        assertThat(feed.batches()).containsExactly("batch 0 [0, 1, 2, 1]");
     }
 
-    private void mark(Marker marker) {
-        RecordHeaders headers = new RecordHeaders();
-        marker.addTo(headers);
-        input.pipeInput(new TestRecord<byte[], byte[]>(null, null, headers));
+    @Test
+    void onlyTheFeedThatRejectedASentenceTakesItsRetry() {
+        start("");
+        for (String id : List.of("other-id", "own-id")) {
+            RecordHeaders headers = new RecordHeaders();
+            new Retry(id, new Origin(null, 0, 0)).addTo(headers);
+            feed.send("a".getBytes(UTF_8), headers);
+        }
+        feed.mark(Marker.FLUSH);
+
+        assertThat(feed.batches()).containsExactly("batch 0 [1]");
+        assertThat(feed.rejects()).isEmpty();
     }
 
-    private void pass(int minutes) {
-        IntStream.range(0, minutes).forEach(minute -> driver.advanceWallClockTime(Duration.ofMinutes(1)));
-    }
+    @Test
+    void anAddedLabelReachesTheOpenWindowAtItsOwnFeedsMarker() {
+        feed = new DrivenFeed(folder, "task: classification\nlabels: [a]\ninput: json\nwindow: {sentences: 2}");
+        feed.post("{'text': 'a', 'label': 'b'}", "{'text': 'a', 'label': 'c'}");
+        feed.addedLabels.add("b");
+        feed.mark(Marker.LABELS, Marker.FEED_HEADER, "another");
+        assertThat(feed.pipeline.task().labels()).containsExactly("a");
 
-    private Stream<TestRecord<byte[], byte[]>> read(String topic) {
-        return driver
-                .createOutputTopic(topic, new ByteArrayDeserializer(), new ByteArrayDeserializer())
-                .readRecordsToList()
-                .stream();
-    }
+        feed.mark(Marker.LABELS, Marker.FEED_HEADER, "test");
+        feed.mark(Marker.FLUSH);
 
-    private List<String> output() {
-        return read("test.batches")
-                .map(record -> {
-                    if (record.value() != null) {
-                        Batch.Numbered batch = BatchAvro.decode(record.value(), WireFormat.HEADER_BYTES);
-                        return "batch " + batch.number() + " "
-                                + Arrays.toString(batch.batch().offsets());
-                    }
-                    Progress progress = Progress.of(record.headers());
-                    return (Marker.of(record.headers()) == Marker.END ? "end: " : "") + "next " + progress.number()
-                            + ", ends " + progress.ends();
-                })
-                .toList();
+        assertThat(feed.batches()).containsExactly("batch 0 [0]");
+        assertThat(feed.rejects()).containsExactly("1 unknown-label");
     }
 }

@@ -6,10 +6,13 @@ import batchfeed.Feeds;
 import batchfeed.config.FeedConfig;
 import batchfeed.record.Batch;
 import batchfeed.record.Dtype;
+import batchfeed.record.Entry;
+import batchfeed.record.Origin;
 import batchfeed.record.Sentence;
 import batchfeed.record.Tensor;
 import batchfeed.task.Axis;
 import batchfeed.task.Column;
+import batchfeed.task.Output;
 import batchfeed.task.Row;
 import batchfeed.task.Task;
 import java.nio.ByteBuffer;
@@ -44,7 +47,7 @@ class CollatorTest {
             assertThat(Backend.start(config.backend()).backend()).hasToString(BACKEND);
             Task task = Task.load(config);
             List<Row> rows = rows(task, random, round < 5 ? 1 : 1 + random.nextInt(12), 1 + round);
-            Batch batch = new Collator(task.layout(), config.batch(), "").collate(rows, 0);
+            Batch batch = new Collator(task.layout(), config.batch(), "", task.labelList()).collate(rows);
 
             int count = rows.size();
             int tokens = config.batch()
@@ -61,7 +64,14 @@ class CollatorTest {
             byte[] mask = new byte[count * tokens];
             byte[] first = new byte[count * tokens * words];
             for (int b = 0; b < count; b++) {
-                int[] wordIndex = rows.get(b).example().column(Column.WORD_INDEX);
+                int[] wordIndex = rows.get(b)
+                        .example()
+                        .column(task.layout().outputs().stream()
+                                .filter(Output.MeanPooling.class::isInstance)
+                                .map(Output.MeanPooling.class::cast)
+                                .findFirst()
+                                .orElseThrow()
+                                .wordIndex());
                 for (int t = 0; t < wordIndex.length; t++) {
                     int word = wordIndex[t];
                     ids.putInt(4 * (b * tokens + t), rows.get(b).example().column(Column.IDS)[t]);
@@ -132,7 +142,13 @@ class CollatorTest {
         }
         reader.finish();
         return drafts.stream()
-                .map(draft -> new Row(draft.examples().get(0), null, 0, 0, 1))
+                .map(draft -> new Row(
+                        draft.examples().get(0),
+                        new Entry(Entry.Kind.FRESH, new Origin(null, 0, 0), null, 0, 0),
+                        null,
+                        null,
+                        0,
+                        1))
                 .toList();
     }
 }

@@ -1,4 +1,4 @@
-package batchfeed.census;
+package batchfeed.vocabulary;
 
 import java.util.Comparator;
 import java.util.HashMap;
@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
 /** What a corpus holds for one list. */
-final class Tally {
+public final class Tally {
     // "O" first and numbers by value, so that the usual labels get the ids that people expect.
     private static final Comparator<String> BY_NAME = Comparator.comparing((String item) -> !item.equals("O"))
             .thenComparing(item -> StringUtils.isNumeric(item) ? item.length() : Integer.MAX_VALUE)
@@ -19,35 +19,35 @@ final class Tally {
     private final Map<String, Long> counts = new HashMap<>();
 
     /** Adds an item that may be left out for being rare. */
-    void count(String item) {
+    public void count(String item) {
         counts.merge(item, 1L, Long::sum);
     }
 
     /** Adds an item that the list must have, however rare. */
-    void require(String item) {
+    public void require(String item) {
         required.add(item);
     }
 
-    boolean isEmpty() {
+    public boolean isEmpty() {
         return required.isEmpty() && counts.isEmpty();
     }
 
-    Stream<String> required() {
+    public Stream<String> required() {
         return required.stream().sorted(BY_NAME);
     }
 
     /** The commonest first. */
-    Stream<String> counted() {
+    public Stream<String> counted() {
         return counts.entrySet().stream()
                 .sorted(Map.Entry.<String, Long>comparingByValue().reversed().thenComparing(Map.Entry.comparingByKey()))
                 .map(Map.Entry::getKey);
     }
 
-    long occurrences(String item) {
+    public long occurrences(String item) {
         return counts.getOrDefault(item, 0L);
     }
 
-    long occurrences() {
+    public long occurrences() {
         return counts.values().stream().mapToLong(Long::longValue).sum();
     }
 }

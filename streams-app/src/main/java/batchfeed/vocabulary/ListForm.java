@@ -1,13 +1,12 @@
-package batchfeed.census;
+package batchfeed.vocabulary;
 
 import batchfeed.config.FeedConfig;
-import batchfeed.vocabulary.Vocabulary;
 import java.nio.file.Path;
 import java.util.List;
 import org.apache.commons.lang3.StringUtils;
 
 /** The forms of list that {@link Vocabulary} reads. */
-enum ListForm {
+public enum ListForm {
     LABELS(List.of()),
     WORDS(List.of("<pad>", "<unk>")),
     RELATIONS(List.of("<pad>")),
@@ -22,16 +21,16 @@ enum ListForm {
     }
 
     /** The items that the file must hold. */
-    List<String> specials() {
+    public List<String> specials() {
         return specials;
     }
 
     /** The items that have ids without being in the file. */
-    List<String> implied() {
+    public List<String> implied() {
         return this == TRANSLATION ? Vocabulary.TRANSLATION_SPECIALS : List.of();
     }
 
-    List<String> read(Path file, FeedConfig config) {
+    public List<String> read(Path file, FeedConfig config) {
         Vocabulary list = switch (this) {
             case LABELS -> Vocabulary.ofLabels(config);
             case WORDS, RELATIONS -> Vocabulary.ofItems(file);
@@ -42,7 +41,7 @@ enum ListForm {
     }
 
     /** Whether the item, written on a line, would be read back as itself. */
-    boolean canHold(String item) {
+    public boolean canHold(String item) {
         if (item.isEmpty() || item.startsWith("\uFEFF") || StringUtils.containsAny(item, '\n', '\r')) {
             return false;
         }

@@ -1,4 +1,4 @@
-package batchfeed.census;
+package batchfeed.vocabulary;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -23,9 +23,9 @@ import org.apache.commons.lang3.Strings;
  *
  * @param keys the config's keys that name it: more than one if they share the file
  */
-record ListFile(Path path, ListForm form, Set<String> keys, Tally tally) {
+public record ListFile(Path path, ListForm form, Set<String> keys, Tally tally) {
     /** Its lines without the empty ones at the end; none if it does not exist. */
-    List<String> lines() {
+    public List<String> lines() {
         List<String> lines = new ArrayList<>(Files.exists(path) ? TextFile.lines(path) : List.of());
         while (!lines.isEmpty() && lines.get(lines.size() - 1).isEmpty()) {
             lines.remove(lines.size() - 1);
@@ -34,7 +34,7 @@ record ListFile(Path path, ListForm form, Set<String> keys, Tally tally) {
     }
 
     /** A reader sees the old list or the new one, never a part of one. */
-    void replace(List<String> lines) {
+    public void replace(List<String> lines) {
         try {
             Path real = Files.exists(path) ? path.toRealPath() : path.toAbsolutePath();
             Files.createDirectories(requireNonNull(real.getParent()));

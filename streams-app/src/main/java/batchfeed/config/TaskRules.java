@@ -1,0 +1,113 @@
+package batchfeed.config;
+
+import batchfeed.record.Field;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The fields that a configured task reads, in their roles, and what it can do with its rows. Its task fills it in. */
+public final class TaskRules {
+    public enum Role {
+        /** A sentence needs one of these. */
+        INPUT,
+        OPTIONAL_INPUT,
+        /** Needed, except in mode inference. */
+        TARGET,
+        OPTIONAL_TARGET
+    }
+
+    private final Map<Field<?>, Role> roles = new LinkedHashMap<>();
+    private final boolean withTargets;
+    private FeedConfig.Overflow overflow;
+    private @Nullable Field<?> labelField;
+    private boolean labelsCanGrow;
+    private boolean splits;
+    private boolean packs;
+    private boolean featured;
+
+    TaskRules(Field<?> input, FeedConfig.Mode mode, FeedConfig.Overflow overflow) {
+        this.withTargets = mode != FeedConfig.Mode.INFERENCE;
+        this.overflow = overflow;
+        roles.put(input, Role.INPUT);
+    }
+
+    public TaskRules with(Role role, Field<?> field) {
+        roles.put(field, role);
+        return this;
+    }
+
+    /**
+     * Needs a target whose names are looked up in the feed's labels.
+     *
+     * @param canGrow whether a label can be added without changing a tensor's shape
+     */
+    public TaskRules withLabels(Field<?> field, boolean canGrow) {
+        labelField = field;
+        labelsCanGrow = canGrow;
+        return with(Role.TARGET, field);
+    }
+
+    /** In place of the config's. */
+    public TaskRules withOverflow(FeedConfig.Overflow chosen) {
+        overflow = chosen;
+        return this;
+    }
+
+    public TaskRules splitting() {
+        splits = true;
+        return this;
+    }
+
+    public TaskRules packing() {
+        packs = true;
+        return this;
+    }
+
+    /** Its text is words between spaces, which may carry features and be linked to the target's. */
+    public TaskRules withFeaturedText() {
+        featured = true;
+        return this;
+    }
+
+    /** The fields in these roles, in any mode. */
+    public List<Field<?>> fields(Role... wanted) {
+        return roles.keySet().stream()
+                .filter(field -> List.of(wanted).contains(roles.get(field)))
+                .toList();
+    }
+
+    /** Whether it reads the field in some mode. */
+    public boolean knows(Field<?> field) {
+        return roles.containsKey(field);
+    }
+
+    /** The fields that it reads in this mode. */
+    public List<Field<?>> read() {
+        return withTargets ? fields(Role.values()) : fields(Role.INPUT, Role.OPTIONAL_INPUT);
+    }
+
+    public @Nullable Field<?> labelField() {
+        return labelField;
+    }
+
+    public boolean labelsCanGrow() {
+        return labelsCanGrow && withTargets;
+    }
+
+    public FeedConfig.Overflow overflow() {
+        return overflow;
+    }
+
+    boolean splits() {
+        return splits;
+    }
+
+    boolean packs() {
+        return packs;
+    }
+
+    public boolean hasFeaturedText() {
+        return featured;
+    }
+}

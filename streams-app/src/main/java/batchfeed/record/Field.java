@@ -1,0 +1,118 @@
+package batchfeed.record;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The table of a sentence's fields, in the order of schemas/Sentence.avsc. It drives the Avro and JSON forms, tables and
+ * transforms, so a new field is a line here and a line there.
+ *
+ * @param <T> the Java type of its {@link Type}
+ */
+public final class Field<T> {
+    public enum Type {
+        /** A string that is looked up, never tokenized. */
+        NAME,
+        TEXT,
+        NAMES,
+        WORDS,
+        INTEGERS,
+        SEGMENTS,
+        NUMBER,
+        /** Numbers by name. In JSON and in tables, each stands beside the other fields. */
+        NUMBERS,
+        FLAG;
+
+        public boolean isList() {
+            return this == NAMES || this == WORDS || this == INTEGERS || this == SEGMENTS;
+        }
+
+        /** Whether it holds language, which transforms edit and tokenizers read. */
+        public boolean isLanguage() {
+            return this == TEXT || this == WORDS || this == SEGMENTS;
+        }
+    }
+
+    private static final List<Field<?>> TABLE = new ArrayList<>();
+
+    public static final Field<String> ID = add("id", Type.NAME, 1);
+    public static final Field<String> SOURCE = add("source", Type.NAME, 1);
+    public static final Field<String> TEXT =
+            add("text", Type.TEXT, 1, "sentence", "prompt", "question", "premise", "instruction", "article", "content");
+    public static final Field<String> TEXT_PAIR = add("text_pair", Type.TEXT, 1);
+    public static final Field<List<String>> WORDS = add("words", Type.WORDS, 1, "token");
+    public static final Field<String> LABEL = add("label", Type.NAME, 1, "category", "class", "intent", "sentiment");
+    public static final Field<List<String>> TAGS = add("tags", Type.NAMES, 1);
+    public static final Field<List<Integer>> HEADS = add("heads", Type.INTEGERS, 1);
+    public static final Field<List<String>> RELATIONS = add("relations", Type.NAMES, 1);
+    public static final Field<String> TARGET =
+            add("target", Type.TEXT, 1, "completion", "answer", "response", "output", "summary");
+    public static final Field<String> ALIGNMENT = add("alignment", Type.NAME, 1);
+    public static final Field<List<Sentence.Segment>> SEGMENTS = add("segments", Type.SEGMENTS, 1);
+    public static final Field<Boolean> TEMPLATE_APPLIED = add("template_applied", Type.FLAG, 2);
+    public static final Field<Map<String, Double>> COLUMNS = add("columns", Type.NUMBERS, 2);
+    public static final Field<List<String>> LABELS = add("labels", Type.NAMES, 2, "label", "intent", "categor", "tag");
+
+    public static final List<Field<?>> ALL = List.copyOf(TABLE);
+
+    private final int place;
+    private final String name;
+    private final Type type;
+    private final int since;
+    private final List<String> usualNames;
+
+    private Field(int place, String name, Type type, int since, List<String> usualNames) {
+        this.place = place;
+        this.name = name;
+        this.type = type;
+        this.since = since;
+        this.usualNames = usualNames;
+    }
+
+    private static <T> Field<T> add(String name, Type type, int since, String... usualNames) {
+        Field<T> field = new Field<>(TABLE.size(), name, type, since, List.of(usualNames));
+        TABLE.add(field);
+        return field;
+    }
+
+    public static Optional<Field<?>> named(String name) {
+        return ALL.stream().filter(field -> field.name.equals(name)).findFirst();
+    }
+
+    int place() {
+        return place;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public Type type() {
+        return type;
+    }
+
+    /** The first version of the {@link Schemas} that has it. */
+    public int since() {
+        return since;
+    }
+
+    /**
+     * Whether it is taken from a file or record even for a task that ignores it. No later field is, so that a file with
+     * a column of its name gives what it always gave.
+     */
+    public boolean isAlwaysTaken() {
+        return since == 1;
+    }
+
+    /** Parts of the names that corpora give it, for advice. */
+    public List<String> usualNames() {
+        return usualNames;
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}

@@ -1,0 +1,18 @@
+package batchfeed.record;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a sentence was posted. In {@code preview}, the offset is its place in the input.
+ *
+ * @param input its topic, if that is one of the config's {@code inputs}
+ */
+public record Origin(@Nullable String input, int partition, long offset) {
+    public static Origin read(AvroInput in) {
+        return new Origin(in.optionalString(), in.integer(), in.number());
+    }
+
+    public AvroOutput writeTo(AvroOutput out) {
+        return out.optionalString(input).number(partition).number(offset);
+    }
+}

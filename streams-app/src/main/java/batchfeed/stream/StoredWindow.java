@@ -1,0 +1,214 @@
+package batchfeed.stream;
+
+import static batchfeed.stream.WindowStore.NEVER;
+
+import batchfeed.batching.Sink;
+import batchfeed.batching.Window;
+import batchfeed.protocol.Item;
+import batchfeed.protocol.Marker;
+import batchfeed.protocol.Written;
+import batchfeed.record.Batch;
+import batchfeed.record.BatchAvro;
+import batchfeed.record.Entry;
+import batchfeed.record.Rejected;
+import batchfeed.registry.WireFormat;
+import java.time.Duration;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.streams.processor.Cancellable;
+import org.apache.kafka.streams.processor.PunctuationType;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.Record;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One partition's window in a running feed: it is kept in its store, and closed on time. A close and all that it emits
+ * happen in one callback, so they share a transaction with the store's change. After an aborted transaction this is made
+ * anew, since all that is held outside the store must be forgotten.
+ */
+final class StoredWindow implements Sink {
+    private final FeedParts parts;
+    private final ProcessorContext<Integer, Emitted> context;
+    private final int partition;
+    private final long maxWait;
+    private final WindowStore store;
+    private final Window window;
+    private WindowStore.@Nullable Contents unread;
+    private Cursor cursor;
+    private long lastParcel;
+    private long openedAt;
+    private long carriedAt;
+    private long now;
+    private @Nullable Cancellable timer;
+
+    StoredWindow(FeedParts parts, ProcessorContext<Integer, Emitted> context) {
+        this.parts = parts;
+        this.context = context;
+        partition = context.taskId().partition();
+        maxWait = parts.pipeline().config().window().maxWait().toMillis();
+        store = new WindowStore(context.getStateStore(WindowStore.NAME));
+        window = parts.pipeline().window(partition, parts.fingerprint());
+        WindowStore.Contents stored = store.load(partition);
+        unread = stored;
+        window.restore(stored.state().window(), stored.carried());
+        cursor = stored.state().cursor();
+        lastParcel = stored.state().lastParcel();
+        openedAt = stored.state().openedAt();
+        carriedAt = stored.state().carriedAt();
+        parts.labels().markStale();
+        parts.stats().windowOpenedAt(partition, openedAt);
+        arm(1); // The context has no clock yet; the timer is told the time.
+    }
+
+    /** Takes records straight from its sentence partition. */
+    void accept(Bundle bundle, long time) {
+        begin(time);
+        for (ConsumerRecord<byte[], byte[]> record : bundle.records()) {
+            Cursor next = Cursor.at(record);
+            if (cursor.admits(next, record.topic(), partition)) {
+                cursor = next;
+                accept(parts.input().read(record));
+            }
+        }
+        save();
+    }
+
+    void release() {
+        parts.stats().windowOpenedAt(partition, NEVER);
+        disarm();
+    }
+
+    private void accept(Item item) {
+        Marker marker = item instanceof Item.Marked marked ? marked.marker() : null;
+        if (marker == Marker.LABELS) {
+            parts.labels().markStale();
+            parts.labels().refresh();
+        }
+        window.accept(item, this);
+        if (marker == Marker.END) {
+            forward(Emitted.END);
+        }
+        if (marker != null) {
+            context.commit();
+        }
+    }
+
+    /** The stored sentences are added again at the first chance to emit, because they may fill today's window. */
+    private void begin(long time) {
+        now = time;
+        WindowStore.Contents stored = unread;
+        if (stored == null) {
+            return;
+        }
+        unread = null;
+        parts.labels().refresh();
+        store.clearOpen();
+        store.replaceCarried(stored.carried());
+        while (!stored.open().isEmpty()) {
+            for (Entry entry : stored.state().entries(stored.open().remove(), partition)) {
+                if (stored.state().format() == 1 && entry.origin().offset() > cursor.offset()) {
+                    cursor = new Cursor(Cursor.UNKNOWN_EPOCH, entry.origin().offset());
+                }
+                window.add(entry.kind(), entry.origin(), entry.body(), this);
+            }
+        }
+    }
+
+    private void onTimer(long time) {
+        disarm();
+        begin(time);
+        // Another machine's clock may have been ahead of this one.
+        openedAt = Math.min(openedAt, now);
+        carriedAt = Math.min(carriedAt, now);
+        if (isDue(openedAt)) {
+            if (isDue(carriedAt)) {
+                window.flush(this);
+            } else {
+                window.close(this);
+            }
+            context.commit();
+        } else if (isDue(carriedAt)) {
+            window.flushCarried(this);
+            finishClose();
+            context.commit();
+        }
+        save();
+        long oldest = carriedAt == NEVER ? openedAt : carriedAt;
+        disarm();
+        arm(Math.max(1, oldest + maxWait - now));
+    }
+
+    private boolean isDue(long since) {
+        return since != NEVER && now - since >= maxWait;
+    }
+
+    @Override
+    public void kept(Entry entry) {
+        store.append(entry);
+        if (openedAt == NEVER) {
+            openedAt = now;
+            arm(maxWait);
+        }
+    }
+
+    @Override
+    public void closed(long nanoseconds) {
+        parts.stats().closeTook(nanoseconds);
+        store.clearOpen();
+        openedAt = NEVER;
+        if (window.carried().stream().allMatch(entry -> entry.window() == window.number() - 1)) {
+            carriedAt = now;
+        }
+        finishClose();
+    }
+
+    private void finishClose() {
+        if (window.carried().isEmpty()) {
+            carriedAt = NEVER;
+        }
+        store.replaceCarried(window.carried());
+        forward(Emitted.CLOSED);
+        arm(maxWait);
+    }
+
+    /** Kafka Streams may commit after any callback. */
+    private void save() {
+        store.putAppended();
+        store.put(new WindowStore.State(window.number(), cursor, openedAt, carriedAt, window.size(), lastParcel));
+        parts.stats().windowOpenedAt(partition, openedAt);
+    }
+
+    /** Every tick costs a transaction, so there is a timer only while something waits. One already set is earlier. */
+    private void arm(long milliseconds) {
+        if (timer == null && (openedAt != NEVER || carriedAt != NEVER)) {
+            timer = context.schedule(Duration.ofMillis(milliseconds), PunctuationType.WALL_CLOCK_TIME, this::onTimer);
+        }
+    }
+
+    private void disarm() {
+        if (timer != null) {
+            timer.cancel();
+            timer = null;
+        }
+    }
+
+    @Override
+    public void batch(Batch batch) {
+        parts.stats().batch(batch);
+        forward(new Emitted(Emitted.Kind.BATCH, BatchAvro.encodeUnnumbered(batch)));
+    }
+
+    @Override
+    public void rejected(Rejected rejected) {
+        parts.stats().rejected(rejected.code());
+        Record<Integer, Emitted> record = new Record<>(
+                partition,
+                new Emitted(Emitted.Kind.REJECTED, WireFormat.frame(parts.rejectedSchemaId(), rejected.encode())),
+                now);
+        Written.addVersion(record.headers());
+        context.forward(record);
+    }
+
+    private void forward(Emitted emitted) {
+        context.forward(new Record<>(partition, emitted, now));
+    }
+}
