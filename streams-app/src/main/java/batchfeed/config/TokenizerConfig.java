@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The {@code tokenizer:} section.
  *
+ * @param revision the model's branch, tag or commit
  * @param sentencePieceSpelling whether a char tokenizer marks a word's first piece rather than its later ones
  */
 public record TokenizerConfig(
@@ -16,7 +17,22 @@ public record TokenizerConfig(
         @Nullable Path vocabulary,
         @Nullable Path dictionary,
         boolean lowercase,
-        boolean sentencePieceSpelling) {
+        boolean sentencePieceSpelling,
+        String revision) {
+
+    private static final String MAIN = "main";
+
+    /** For a model's main branch, or for files. */
+    public TokenizerConfig(
+            Type type,
+            @Nullable Path path,
+            @Nullable String model,
+            @Nullable Path vocabulary,
+            @Nullable Path dictionary,
+            boolean lowercase,
+            boolean sentencePieceSpelling) {
+        this(type, path, model, vocabulary, dictionary, lowercase, sentencePieceSpelling, MAIN);
+    }
 
     public enum Type {
         HUGGINGFACE,
@@ -31,10 +47,10 @@ public record TokenizerConfig(
     }
 
     static TokenizerConfig read(Settings section) {
-        section.allow("type", "path", "model", "vocabulary", "dictionary", "lowercase", "pieces");
+        section.allow("type", "path", "model", "revision", "vocabulary", "dictionary", "lowercase", "pieces");
         Type type = section.get("type").choice(Type.HUGGINGFACE);
         List<String> keys = switch (type) {
-            case HUGGINGFACE -> List.of("path", "model");
+            case HUGGINGFACE -> List.of("path", "model", "revision");
             case SPACE -> List.of("vocabulary", "lowercase");
             case CHAR -> List.of("vocabulary", "lowercase", "pieces");
             case SENTENCEPIECE -> List.of("path", "vocabulary", "dictionary", "lowercase");
@@ -55,6 +71,13 @@ public record TokenizerConfig(
         if (model.isPresent() && !model.string().matches("\\w[\\w.-]*(/\\w[\\w.-]*)?")) {
             throw model.error("expected a name such as google-bert/bert-base-cased; for a file, use 'path'");
         }
+        Settings revision = section.get("revision");
+        if (revision.isPresent() && !model.isPresent()) {
+            throw revision.error("only a 'model' has revisions; remove this key");
+        }
+        if (revision.isPresent() && !revision.string().matches("\\w[\\w.+-]*(/\\w[\\w.+-]*)*")) {
+            throw revision.error("expected a branch, a tag or a commit's hash");
+        }
         return new TokenizerConfig(
                 type,
                 section.get("path").optional(Settings::path),
@@ -62,6 +85,7 @@ public record TokenizerConfig(
                 section.get("vocabulary").optional(Settings::path),
                 section.get("dictionary").optional(Settings::path),
                 section.get("lowercase").bool(true),
-                section.get("pieces").choice(Pieces.WORDPIECE) == Pieces.SENTENCEPIECE);
+                section.get("pieces").choice(Pieces.WORDPIECE) == Pieces.SENTENCEPIECE,
+                revision.isPresent() ? revision.string() : MAIN);
     }
 }

@@ -7,8 +7,10 @@ import batchfeed.error.UsageError;
 import batchfeed.primitive.Digest;
 import batchfeed.text.Lowercase;
 import batchfeed.tokenize.Engine;
+import batchfeed.tokenize.NativeCalls;
 import batchfeed.tokenize.SpecialTokens;
 import batchfeed.tokenize.Tokenizer;
+import batchfeed.tokenize.UnigramBreaks;
 import batchfeed.vocabulary.Vocabulary;
 import java.util.Arrays;
 import java.util.List;
@@ -25,6 +27,8 @@ public final class SentencePieceEngine implements Engine {
     private final @Nullable Set<String> dictionary;
     private final @Nullable Vocabulary vocabulary;
     private final boolean lowercase;
+    private final Vocabulary tokens;
+    private final UnigramBreaks breaks;
 
     private SentencePieceEngine(TokenizerConfig config) {
         model = SentencePieceModel.load(requireNonNull(config.path()));
@@ -36,12 +40,15 @@ public final class SentencePieceEngine implements Engine {
                         .collect(Collectors.toSet());
         vocabulary = config.vocabulary() == null ? null : Vocabulary.ofModelTokens(config.vocabulary());
         lowercase = config.lowercase();
+        List<String> pieces = model.allPieces();
+        tokens = vocabulary != null ? vocabulary : new Vocabulary(String.valueOf(config.path()), pieces);
+        breaks = new UnigramBreaks(pieces, tokens);
     }
 
     public static Tokenizer tokenizer(TokenizerConfig config) {
         SentencePieceEngine engine = new SentencePieceEngine(config);
         Vocabulary own = engine.vocabulary;
-        Vocabulary tokens = own != null ? own : new Vocabulary(String.valueOf(config.path()), engine.model.allPieces());
+        Vocabulary tokens = engine.tokens;
         String digest = new Digest()
                 .add("sentencepiece " + engine.lowercase)
                 .add(engine.model.file())
@@ -76,14 +83,18 @@ public final class SentencePieceEngine implements Engine {
     @Override
     public int[] ids(String text) {
         String prepared = dictionary == null ? cased(text) : dictionaryWords(text, dictionary);
+        int bytes = NativeCalls.bytes(prepared);
         Vocabulary own = vocabulary;
         if (own == null) {
-            return model.ids(prepared);
+            return NativeCalls.run(bytes, () -> model.ids(prepared), ids -> ids);
         }
         int unknown = own.id("[UNK]");
-        return Arrays.stream(model.pieces(prepared))
-                .mapToInt(piece -> own.id(piece, unknown))
-                .toArray();
+        return NativeCalls.run(
+                bytes,
+                () -> model.pieces(prepared),
+                pieces -> Arrays.stream(pieces)
+                        .mapToInt(piece -> own.id(piece, unknown))
+                        .toArray());
     }
 
     @Override
@@ -99,6 +110,23 @@ public final class SentencePieceEngine implements Engine {
     @Override
     public boolean splitsAtSpaces() {
         return false;
+    }
+
+    /** This library takes about a quarter of the memory that Hugging Face's does. */
+    @Override
+    public int mostBytes() {
+        return 4 * NativeCalls.MOST_BYTES;
+    }
+
+    /** It sums scores as floats, so the rounding late in a long text depends on all that came before. */
+    @Override
+    public boolean resumes() {
+        return false;
+    }
+
+    @Override
+    public boolean breaksBetween(int left, int right) {
+        return breaks.between(left, right);
     }
 
     private String dictionaryWords(String text, Set<String> known) {

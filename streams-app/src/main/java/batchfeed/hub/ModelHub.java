@@ -1,103 +1,211 @@
 package batchfeed.hub;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
-import batchfeed.huggingface.HuggingFaceFiles;
+import batchfeed.huggingface.ModelFolder;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
 import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
+import java.net.URLEncoder;
+import java.net.UnknownHostException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.time.Duration;
+import java.nio.file.StandardOpenOption;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import org.apache.commons.io.FileUtils;
-import org.apache.commons.lang3.StringUtils;
-import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Downloads a model's tokenizer files once. The copy is never refreshed, so a change on the hub cannot change a feed's
- * ids. DJL's own download would fetch only tokenizer.json, and not the names of the special tokens.
+ * Downloads a model's tokenizer files once. They are never refreshed, so a change on the hub cannot change a feed's
+ * ids. DJL's own download would fetch only tokenizer.json, and not the settings beside it.
  */
 public final class ModelHub {
-    private static final int FOUND = 200;
-    private static final int NOT_FOUND = 404;
+    public static final String MAIN = "main";
 
-    private final String endpoint;
-    private final @Nullable String token;
-    private final Path cache;
+    private static final Logger LOG = LoggerFactory.getLogger(ModelHub.class);
+    private static final JsonFactory JSON = JsonFactory.builder()
+            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+            .build();
 
-    public ModelHub(String endpoint, @Nullable String token, Path cache) {
-        this.endpoint = StringUtils.stripEnd(endpoint, "/");
-        this.token = token;
-        this.cache = cache;
+    private final HubSettings settings;
+
+    /** @param environment the variables that huggingface_hub reads */
+    public ModelHub(Map<String, String> environment) {
+        this.settings = new HubSettings(environment);
     }
 
-    public static ModelHub fromEnvironment() {
-        String home = Path.of(System.getProperty("user.home"), ".cache").toString();
-        return new ModelHub(
-                StringUtils.defaultIfEmpty(System.getenv("HF_ENDPOINT"), "https://huggingface.co"),
-                StringUtils.stripToNull(System.getenv("HF_TOKEN")),
-                Path.of(StringUtils.defaultIfEmpty(System.getenv("XDG_CACHE_HOME"), home), "batchfeed", "tokenizers"));
-    }
-
-    /** The folder that holds the model's files. */
-    public Path fetch(String model) {
-        Path folder = cache.resolve(model.replace("/", "--"));
-        if (Files.isDirectory(folder)) {
-            return folder;
+    /** The folder that holds the model's files at a branch, tag or commit. */
+    public Path fetch(String model, String revision) {
+        String name = model.replace("/", "--") + (revision.equals(MAIN) ? "" : "@" + encoded(revision));
+        List<Path> folders =
+                settings.caches().stream().map(cache -> cache.resolve(name)).toList();
+        Optional<Path> cached = folders.stream().filter(ModelHub::isUsable).findFirst();
+        if (cached.isPresent()) {
+            return cached.get();
         }
-        Path partial = cache.resolve("partial-" + UUID.randomUUID());
+        Path folder = folders.get(folders.size() - 1);
+        if (settings.offline()) {
+            return pythonSnapshot(model, revision)
+                    .orElseThrow(() -> new UsageError("tokenizer.model: HF_HUB_OFFLINE is set, and " + model
+                            + " is in neither " + folder.getParent() + " nor " + settings.pythonCache()
+                            + "; unset it for one start, or use tokenizer.path"));
+        }
         try {
-            Files.createDirectories(partial);
-            HttpClient http = HttpClient.newBuilder()
-                    .followRedirects(HttpClient.Redirect.NORMAL)
-                    .connectTimeout(Duration.ofSeconds(10))
-                    .build();
-            for (String name : List.of(
-                    HuggingFaceFiles.DEFINITION,
-                    HuggingFaceFiles.TOKENIZER_CONFIG,
-                    HuggingFaceFiles.SPECIAL_TOKENS,
-                    HuggingFaceFiles.MODEL_CONFIG)) {
-                download(http, model, partial.resolve(name));
-            }
-            return Files.move(partial, folder, StandardCopyOption.ATOMIC_MOVE);
+            return new Download(model, revision, folder).run();
         } catch (IOException e) {
-            if (Files.isDirectory(folder)) {
+            if (isUsable(folder)) {
                 return folder; // Another process was quicker.
             }
-            throw new Failure(
-                    "cannot download the tokenizer of " + model + " from " + endpoint + " into " + cache + ": "
-                            + Failure.describe(e) + "; without a network, use tokenizer.path",
-                    e);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new Failure("the download of " + model + " was interrupted", e);
-        } finally {
-            FileUtils.deleteQuietly(partial.toFile());
+            String problem = "cannot download the tokenizer of " + model + " from " + hub() + " into "
+                    + folder.getParent() + ": " + (e instanceof UnknownHostException ? "unknown host " : "")
+                    + Failure.describe(e);
+            Path snapshot = pythonSnapshot(model, revision)
+                    .orElseThrow(() -> new Failure(problem + "; without a network, use tokenizer.path", e));
+            LOG.warn("{}; using {}", problem, snapshot);
+            return snapshot;
         }
     }
 
-    private void download(HttpClient http, String model, Path file) throws IOException, InterruptedException {
-        String name = file.getFileName().toString();
-        HttpRequest.Builder request = HttpRequest.newBuilder(
-                        URI.create(endpoint + "/" + model + "/resolve/main/" + name))
-                .timeout(Duration.ofMinutes(2));
-        if (token != null) {
-            request.header("Authorization", "Bearer " + token);
+    /** What huggingface_hub has downloaded of this revision. */
+    private Optional<Path> pythonSnapshot(String model, String revision) {
+        Path repository = settings.pythonCache().resolve("models--" + model.replace("/", "--"));
+        Path ref = repository.resolve("refs").resolve(revision);
+        try {
+            String commit = Files.exists(ref) ? Files.readString(ref).strip() : revision;
+            return Optional.of(repository.resolve("snapshots").resolve(commit)).filter(ModelHub::isUsable);
+        } catch (IOException e) {
+            throw new Failure(ref + ": " + Failure.describe(e), e);
         }
-        HttpResponse<byte[]> response = http.send(request.build(), HttpResponse.BodyHandlers.ofByteArray());
-        int status = response.statusCode();
-        if (status == FOUND) {
-            Files.write(file, response.body());
-        } else if (status >= 500 || status == 429) {
-            throw new IOException("HTTP " + status);
-        } else if (status != NOT_FOUND || name.equals(HuggingFaceFiles.DEFINITION)) {
-            throw new UsageError("tokenizer.model: " + endpoint + " gives no " + name + " for " + model + " (HTTP "
-                    + status + "); check the name, and set HF_TOKEN if the model is private or gated");
+    }
+
+    /** The endpoint without any password in it. */
+    private String hub() {
+        URI endpoint = settings.endpoint();
+        return endpoint.toString().replace(endpoint.getRawUserInfo() + "@", "");
+    }
+
+    private static String encoded(String revision) {
+        return URLEncoder.encode(revision, UTF_8);
+    }
+
+    /** Version 0.1.0 cached whatever came with status 200, a proxy's login page too. */
+    private static boolean isUsable(Path folder) {
+        try {
+            for (String name : ModelFolder.FILES) {
+                if (Files.exists(folder.resolve(name)) && !isWellFormed(folder.resolve(name))) {
+                    return false;
+                }
+            }
+            return ModelFolder.holdsTokens(folder);
+        } catch (IOException e) {
+            throw new Failure(folder + ": " + Failure.describe(e), e);
+        }
+    }
+
+    private static boolean isWellFormed(Path file) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            if (!file.toString().endsWith(".json")) {
+                String head = new String(in.readNBytes(1024), UTF_8);
+                return !head.isBlank()
+                        && !head.matches("(?is)\\W*<(!doctype|!--|\\?xml|html|head|body|meta|script)[\\s>].*");
+            }
+            try (JsonParser parser = JSON.createParser(in)) {
+                return parser.nextToken() == JsonToken.START_OBJECT
+                        && parser.skipChildren().nextToken() == null;
+            }
+        } catch (JsonProcessingException e) {
+            return false;
+        }
+    }
+
+    /** Gathers the files beside their folder, which then appears whole or not at all. */
+    private final class Download {
+        private final HubClient client = new HubClient(settings);
+        private final Set<String> commits = new HashSet<>();
+        private final String model;
+        private final String revision;
+        private final Path folder;
+        private final Path partial;
+
+        Download(String model, String revision, Path folder) {
+            this.model = model;
+            this.revision = revision;
+            this.folder = folder;
+            this.partial = folder.resolveSibling("partial-" + UUID.randomUUID());
+        }
+
+        Path run() throws IOException {
+            try {
+                Files.createDirectories(partial);
+                boolean defined = get(ModelFolder.DEFINITION);
+                boolean exists = defined;
+                for (String name : ModelFolder.SETTINGS) {
+                    exists |= get(name);
+                }
+                for (String name : defined ? List.<String>of() : ModelFolder.VOCABULARIES) {
+                    exists |= get(name);
+                }
+                if (!ModelFolder.holdsTokens(partial)) {
+                    throw exists
+                            ? new UsageError("tokenizer.model: " + model + " has " + ModelFolder.NO_DEFINITION)
+                            : refused(ModelFolder.DEFINITION, HttpURLConnection.HTTP_NOT_FOUND);
+                }
+                if (commits.size() > 1) {
+                    throw new IOException("the model changed meanwhile, so try again");
+                }
+                if (Files.exists(folder) && !isUsable(folder)) {
+                    FileUtils.deleteDirectory(folder.toFile());
+                }
+                return Files.move(partial, folder, StandardCopyOption.ATOMIC_MOVE);
+            } finally {
+                FileUtils.deleteQuietly(partial.toFile());
+            }
+        }
+
+        /** Whether the model has this file. */
+        private boolean get(String name) throws IOException {
+            Path file = partial.resolve(name);
+            HubClient.Answer answer = client.get("/" + model + "/resolve/" + encoded(revision) + "/" + name, file);
+            Optional.ofNullable(answer.commit()).ifPresent(commits::add);
+            switch (answer.status()) {
+                case HttpURLConnection.HTTP_OK -> {}
+                case HttpURLConnection.HTTP_NOT_FOUND -> {
+                    return false;
+                }
+                case HttpURLConnection.HTTP_UNAUTHORIZED, HttpURLConnection.HTTP_FORBIDDEN ->
+                    throw refused(name, answer.status());
+                default -> throw new IOException("HTTP " + answer.status());
+            }
+            if (!isWellFormed(file)) {
+                throw new IOException(
+                        "a web page or other text came in place of " + name + ", as from a proxy that wants a login");
+            }
+            try (FileChannel written = FileChannel.open(file, StandardOpenOption.WRITE)) {
+                written.force(true); // A vocabulary that a power cut has shortened would still load.
+            }
+            return true;
+        }
+
+        private UsageError refused(String name, int status) {
+            return new UsageError("tokenizer.model: " + hub() + " gives no " + name + " for " + model + " (HTTP "
+                    + status + "); check the name" + (revision.equals(MAIN) ? "" : " and tokenizer.revision")
+                    + ", and set HF_TOKEN if the model is private or gated");
         }
     }
 }

@@ -2,6 +2,8 @@ package batchfeed.huggingface;
 
 import batchfeed.primitive.IntList;
 import batchfeed.tokenize.Engine;
+import batchfeed.tokenize.NativeCalls;
+import batchfeed.tokenize.UnigramBreaks;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -11,11 +13,17 @@ final class HuggingFaceEngine implements Engine {
     private final NativeTokenizer tokenizer;
     private final PipelineTraits traits;
     private final @Nullable PlainText shortcut;
+    private final @Nullable UnigramBreaks breaks;
 
-    HuggingFaceEngine(NativeTokenizer tokenizer, PipelineTraits traits, @Nullable PlainText shortcut) {
+    HuggingFaceEngine(
+            NativeTokenizer tokenizer,
+            PipelineTraits traits,
+            @Nullable PlainText shortcut,
+            @Nullable UnigramBreaks breaks) {
         this.tokenizer = tokenizer;
         this.traits = traits;
         this.shortcut = shortcut;
+        this.breaks = breaks;
     }
 
     @Override
@@ -61,6 +69,16 @@ final class HuggingFaceEngine implements Engine {
     @Override
     public boolean splitsAtSpaces() {
         return traits.splitsAtSpaces();
+    }
+
+    @Override
+    public int mostBytes() {
+        return NativeCalls.MOST_BYTES;
+    }
+
+    @Override
+    public boolean breaksBetween(int left, int right) {
+        return breaks == null || breaks.between(left, right);
     }
 
     @Override

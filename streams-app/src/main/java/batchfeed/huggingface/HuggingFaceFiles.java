@@ -1,6 +1,5 @@
 package batchfeed.huggingface;
 
-import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
 import batchfeed.primitive.Digest;
@@ -8,63 +7,91 @@ import batchfeed.tokenize.Engine;
 import batchfeed.tokenize.SpecialTokens;
 import batchfeed.tokenize.Template;
 import batchfeed.tokenize.Tokenizer;
+import batchfeed.tokenize.UnigramBreaks;
 import batchfeed.vocabulary.Vocabulary;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
-import com.fasterxml.jackson.databind.json.JsonMapper;
-import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.Strings;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** A tokenizer.json, and the files beside it that name its special tokens and its model. */
+/** Makes a tokenizer of a tokenizer.json and the settings beside it. */
 public final class HuggingFaceFiles {
-    public static final String DEFINITION = "tokenizer.json";
-    public static final String TOKENIZER_CONFIG = "tokenizer_config.json";
-    public static final String SPECIAL_TOKENS = "special_tokens_map.json";
-    public static final String MODEL_CONFIG = "config.json";
-
+    private static final Logger LOG = LoggerFactory.getLogger(HuggingFaceFiles.class);
     private static final int HIGHEST_ID = 1 << 24;
-    private static final ObjectMapper JSON = JsonMapper.builder()
-            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
-            .enable(JsonNodeFeature.WRITE_PROPERTIES_SORTED)
-            .build();
 
     private final Path file;
+    private final TokenizerSettings settings;
     private final String json;
-    private final JsonNode definition;
-    private final JsonNode tokenizerConfig;
-    private final JsonNode specialTokens;
+    private final ObjectNode definition;
 
-    private HuggingFaceFiles(Path file) {
-        this.file = file;
-        this.json = text(file);
-        this.definition = parse(file, json);
-        this.tokenizerConfig = sibling(TOKENIZER_CONFIG);
-        this.specialTokens = sibling(SPECIAL_TOKENS);
+    private HuggingFaceFiles(Path path) {
+        boolean folder = Files.isDirectory(path);
+        file = folder ? path.resolve(ModelFolder.DEFINITION) : path;
+        settings = new TokenizerSettings(file);
+        json = folder && !Files.exists(file)
+                ? BareVocabulary.definition(path, settings).toString()
+                : ModelFolder.text(file);
+        definition = ModelFolder.object(file, json);
     }
 
-    /** Reads the file, or the tokenizer.json in a folder. */
+    /** Reads a tokenizer.json, or a model's folder. */
     public static HuggingFaceFiles read(Path path) {
-        return new HuggingFaceFiles(Files.isDirectory(path) ? path.resolve(DEFINITION) : path);
+        return new HuggingFaceFiles(path);
     }
 
     public Tokenizer tokenizer() {
-        NativeTokenizer tokenizer;
+        JsonNode published = steps(definition);
+        StepOverrides.apply(definition, settings);
+        if (settings.family() == Family.UNNAMED && !steps(definition).equals(published)) {
+            LOG.warn(
+                    "{} overrides {} in the feed, but AutoTokenizer heeds it only if it names a tokenizer_class; add one",
+                    settings.file(),
+                    file.getFileName());
+        }
+        List<String> modelTokens = modelTokens();
+        AddedTokens added = new AddedTokens(definition, modelTokens, settings);
+        boolean splitsSpecial = settings.flag("split_special_tokens").orElse(false);
+        ObjectNode running = splitsSpecial ? added.withSpecialTokensHidden() : definition;
+        NativeTokenizer tokenizer = load(steps(running).equals(published) ? json : running.toString());
+        List<String> tokens = new ArrayList<>(modelTokens);
+        definition
+                .path("added_tokens")
+                .forEach(token -> place(
+                        tokens, token.path("id").asInt(), token.path("content").asText()));
+        Vocabulary vocabulary = new Vocabulary(file.toString(), tokens);
+        PipelineTraits traits = PipelineTraits.of(running);
+        SpecialTokens special = special(tokenizer, vocabulary, added.special());
+        Engine engine = new HuggingFaceEngine(
+                tokenizer,
+                traits,
+                PlainText.of(running, modelTokens, traits),
+                definition.at("/model/vocab").isArray() ? new UnigramBreaks(modelTokens, vocabulary) : null);
+        warnOfUnsetCasing();
+        return new Tokenizer(engine, special, vocabulary, digest(vocabulary, special, splitsSpecial), sides());
+    }
+
+    /** A copy of all but the model, which is large and which no setting changes. */
+    private static JsonNode steps(ObjectNode definition) {
+        return definition
+                .objectNode()
+                .<ObjectNode>setAll(definition)
+                .<ObjectNode>without("model")
+                .deepCopy();
+    }
+
+    private NativeTokenizer load(String running) {
         try {
-            tokenizer = new NativeTokenizer(json);
+            return new NativeTokenizer(running);
         } catch (RuntimeException e) {
             throw new UsageError(
                     file + ": not a Hugging Face tokenizer.json ("
@@ -72,20 +99,29 @@ public final class HuggingFaceFiles {
                             + "); write one with AutoTokenizer's save_pretrained",
                     e);
         }
-        List<String> modelTokens = modelTokens();
-        List<String> tokens = new ArrayList<>(modelTokens);
-        definition
-                .path("added_tokens")
-                .forEach(token -> place(
-                        tokens, token.path("id").asInt(), token.path("content").asText()));
-        Vocabulary vocabulary = new Vocabulary(file.toString(), tokens);
-        PipelineTraits traits = PipelineTraits.of(definition);
-        SpecialTokens special = special(tokenizer, vocabulary);
-        Engine engine = new HuggingFaceEngine(tokenizer, traits, PlainText.of(definition, modelTokens, traits));
-        return new Tokenizer(engine, special, vocabulary, digest(vocabulary, special));
     }
 
-    private SpecialTokens special(NativeTokenizer tokenizer, Vocabulary vocabulary) {
+    private void warnOfUnsetCasing() {
+        if (settings.family().isOneOf(Family.BERT, Family.DISTILBERT)
+                && settings.flag("do_lower_case").isEmpty()
+                && !definition.at("/normalizer/lowercase").asBoolean(true)) {
+            LOG.warn(
+                    "{} keeps case, and so does the feed, but AutoTokenizer lowercases unless told not to; set do_lower_case in {}",
+                    file,
+                    settings.file());
+        }
+    }
+
+    private Tokenizer.Sides sides() {
+        return new Tokenizer.Sides(
+                settings.left("truncation_side")
+                        .orElse(definition.at("/truncation/direction").asText().equals("Left")),
+                settings.left("padding_side")
+                        .orElse(settings.family() == Family.XLNET
+                                || definition.at("/padding/direction").asText().equals("Left")));
+    }
+
+    private SpecialTokens special(NativeTokenizer tokenizer, Vocabulary vocabulary, Set<String> added) {
         String probe = Stream.concat(Stream.of("a"), vocabulary.items().stream())
                 .filter(text -> tokenizer.ids(text).length > 0)
                 .findFirst()
@@ -99,28 +135,24 @@ public final class HuggingFaceFiles {
         pad = pad >= 0 ? pad : end;
         if (pad < 0) {
             throw new UsageError(file + ": there is no token to pad with; name a \"pad_token\" or \"eos_token\" in the "
-                    + TOKENIZER_CONFIG + " beside it");
+                    + ModelFolder.TOKENIZER_CONFIG + " beside it");
         }
         int unknown =
                 named(vocabulary, "unk_token", definition.at("/model/unk_token").asText("[UNK]"), "[UNK]", "<unk>");
         int mask = named(vocabulary, "mask_token", "[MASK]", "<mask>");
         BitSet all = new BitSet();
-        definition
-                .path("added_tokens")
-                .forEach(token ->
-                        all.set(token.path("id").asInt(), token.path("special").asBoolean()));
+        added.stream().mapToInt(vocabulary::id).filter(id -> id >= 0).forEach(all::set);
         Stream.of(new int[] {pad, unknown, end, mask}, single.before(), single.after())
                 .flatMapToInt(Arrays::stream)
                 .filter(id -> id >= 0)
                 .forEach(all::set);
-        return new SpecialTokens(pad, unknown >= 0 ? unknown : pad, end, mask, all, single, pair, isBert(pair));
+        return new SpecialTokens(pad, unknown >= 0 ? unknown : pad, end, mask, all, single, pair, givesTypes(pair));
     }
 
     /** The token that the config names for a role. Older models name none, and then its usual spelling serves. */
     private int named(Vocabulary vocabulary, String role, String... usual) {
-        JsonNode entry = tokenizerConfig.hasNonNull(role) ? tokenizerConfig.path(role) : specialTokens.path(role);
-        JsonNode name = entry.isObject() ? entry.path("content") : entry;
-        if (!name.isTextual()) {
+        String name = settings.token(role).orElse(null);
+        if (name == null) {
             return Arrays.stream(usual)
                     .filter(token -> !token.isEmpty())
                     .mapToInt(vocabulary::id)
@@ -128,21 +160,22 @@ public final class HuggingFaceFiles {
                     .findFirst()
                     .orElse(Vocabulary.ABSENT);
         }
-        if (vocabulary.id(name.asText()) < 0) {
-            throw new UsageError(
-                    file + ": the " + role + " " + Wording.quote(name.asText()) + " that the config beside it names"
-                            + " is not among its tokens; take both files from the same model");
+        if (vocabulary.id(name) < 0) {
+            throw new UsageError(file + ": the " + role + " " + Wording.quote(name) + " that the config beside it names"
+                    + " is not among its tokens; take both files from the same model");
         }
-        return vocabulary.id(name.asText());
+        return vocabulary.id(name);
     }
 
-    private boolean isBert(Template pair) {
-        String family = tokenizerConfig.path("tokenizer_class").asText("");
-        family = family.isEmpty() ? sibling(MODEL_CONFIG).path("model_type").asText("") : family;
-        boolean typed = Arrays.stream(pair.types()).anyMatch(type -> type > 0);
-        return family.isEmpty()
-                ? typed && definition.path("model").has("max_input_chars_per_word")
-                : family.matches("(?i)(bert|ernie)(tokenizer(fast)?)?");
+    private boolean givesTypes(Template pair) {
+        JsonNode inputs = settings.get("model_input_names");
+        if (inputs.isArray()) {
+            return inputs.toString().contains("\"token_type_ids\"");
+        }
+        return settings.family() == Family.UNNAMED
+                ? Arrays.stream(pair.types()).anyMatch(type -> type > 0)
+                        && definition.path("model").has("max_input_chars_per_word")
+                : settings.family().givesTypes();
     }
 
     private List<String> modelTokens() {
@@ -167,8 +200,11 @@ public final class HuggingFaceFiles {
     }
 
     /** Covers what decides ids, and not the file's layout or its own truncation and padding. */
-    private String digest(Vocabulary vocabulary, SpecialTokens special) {
-        ObjectNode rules = JSON.createObjectNode();
+    private String digest(Vocabulary vocabulary, SpecialTokens special, boolean splitsSpecial) {
+        ObjectNode rules = definition.objectNode();
+        if (splitsSpecial) {
+            rules.put("split_special_tokens", true);
+        }
         List.of("normalizer", "pre_tokenizer", "added_tokens").forEach(key -> rules.set(key, definition.get(key)));
         definition.path("model").properties().stream()
                 .filter(entry ->
@@ -180,38 +216,11 @@ public final class HuggingFaceFiles {
                     new int[][] {template.before(), template.between(), template.after(), template.types()}));
         }
         try {
-            return digest.add(JSON.writeValueAsBytes(rules))
+            return digest.add(ModelFolder.JSON.writeValueAsBytes(rules))
                     .add(special.pad() + " " + special.unknown() + " " + special.end() + " " + special.mask())
                     .hex();
         } catch (JsonProcessingException e) {
             throw new UncheckedIOException(e);
-        }
-    }
-
-    private JsonNode sibling(String name) {
-        Path path = file.resolveSibling(name);
-        return Files.exists(path) ? parse(path, text(path)) : MissingNode.getInstance();
-    }
-
-    private static String text(Path path) {
-        try {
-            return Strings.CS.removeStart(Files.readString(path), "\uFEFF");
-        } catch (CharacterCodingException e) {
-            throw new UsageError(
-                    path + ": not UTF-8 JSON; for a SentencePiece model, set tokenizer.type to sentencepiece", e);
-        } catch (IOException e) {
-            throw new UsageError(
-                    path + ": " + Failure.describe(e) + "; check tokenizer.path, which is relative to the config", e);
-        }
-    }
-
-    private static JsonNode parse(Path path, String json) {
-        try {
-            return JSON.readTree(json);
-        } catch (JsonProcessingException e) {
-            String line = e.getLocation() == null ? "" : ":" + e.getLocation().getLineNr();
-            throw new UsageError(
-                    path + line + ": not valid JSON; give the files that AutoTokenizer's save_pretrained writes", e);
         }
     }
 }

@@ -4,8 +4,10 @@ import ai.djl.huggingface.tokenizers.jni.CharSpan;
 import ai.djl.huggingface.tokenizers.jni.LibUtils;
 import ai.djl.huggingface.tokenizers.jni.TokenizersLibrary;
 import batchfeed.primitive.IntList;
+import batchfeed.primitive.Slices;
 import batchfeed.tokenize.Djl;
 import batchfeed.tokenize.Engine;
+import batchfeed.tokenize.NativeCalls;
 import batchfeed.tokenize.Template;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,6 +20,7 @@ import java.util.function.LongFunction;
  */
 final class NativeTokenizer {
     private static final int TEXTS_PER_CALL = 1024;
+    private static final int CHARACTERS_PER_CALL = 8192;
     private static final TokenizersLibrary LIBRARY = loadLibrary();
 
     private final long handle;
@@ -29,22 +32,24 @@ final class NativeTokenizer {
     }
 
     int[] ids(String text) {
-        return read(LIBRARY.encode(handle, text, false), encoding -> narrow(LIBRARY.getTokenIds(encoding)));
+        return encode(text, encoding -> narrow(LIBRARY.getTokenIds(encoding)));
     }
 
     /** As a list of "words", each text passes the whole pipeline alone, and its index comes back as the word id. */
     int[][] idsOfEach(List<String> texts) {
         List<int[]> result = new ArrayList<>(texts.size());
-        for (int start = 0; start < texts.size(); start += TEXTS_PER_CALL) {
-            String[] some = texts.subList(start, Math.min(texts.size(), start + TEXTS_PER_CALL))
-                    .toArray(String[]::new);
-            result.addAll(read(LIBRARY.encodeList(handle, some, false), encoding -> byWord(encoding, some.length)));
+        for (List<String> slice : Slices.of(texts, TEXTS_PER_CALL, CHARACTERS_PER_CALL, String::length)) {
+            String[] some = slice.toArray(String[]::new);
+            result.addAll(NativeCalls.run(
+                    slice.stream().mapToInt(NativeCalls::bytes).sum(),
+                    () -> LIBRARY.encodeList(handle, some, false),
+                    listed -> read(listed, encoding -> byWord(encoding, some.length))));
         }
         return result.toArray(int[][]::new);
     }
 
     Engine.Located locate(String text) {
-        return read(LIBRARY.encode(handle, text, false), encoding -> {
+        return encode(text, encoding -> {
             CharSpan[] spans = LIBRARY.getTokenCharSpans(encoding);
             int[] offsets = new int[2 * spans.length];
             for (int i = 0; i < spans.length; i++) {
@@ -79,6 +84,11 @@ final class NativeTokenizer {
             return new Template(
                     stretches[0].toArray(), stretches[1].toArray(), stretches[2].toArray(), slotTypes.toArray(), pair);
         });
+    }
+
+    private <T> T encode(String text, LongFunction<T> reader) {
+        return NativeCalls.run(
+                NativeCalls.bytes(text), () -> LIBRARY.encode(handle, text, false), encoding -> read(encoding, reader));
     }
 
     private static List<int[]> byWord(long encoding, int words) {

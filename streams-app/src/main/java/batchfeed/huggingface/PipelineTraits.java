@@ -24,9 +24,8 @@ record PipelineTraits(boolean repeatable, boolean splitsAtSpaces, boolean byteLe
             .collect(Collectors.toUnmodifiableSet());
 
     static PipelineTraits of(JsonNode definition) {
-        List<String> normalizers = steps(definition.path("normalizer"), "normalizers").stream()
-                .map(PipelineTraits::type)
-                .toList();
+        List<String> normalizers =
+                normalizers(definition).stream().map(PipelineTraits::type).toList();
         List<JsonNode> splitters = splitters(definition);
         Set<String> added = new HashSet<>();
         boolean addedStayInOneWord = true;
@@ -44,6 +43,15 @@ record PipelineTraits(boolean repeatable, boolean splitsAtSpaces, boolean byteLe
                 repeatable && addedStayInOneWord && cutsBeforeSpaces(normalizers, splitters),
                 splitters.stream().anyMatch(step -> type(step).equals("ByteLevel")),
                 added);
+    }
+
+    /** Whether white space gives no tokens. */
+    static boolean dropsSpaces(JsonNode definition) {
+        return splitters(definition).stream().limit(1).anyMatch(step -> SPACE_DROPPERS.contains(type(step)));
+    }
+
+    static List<JsonNode> normalizers(JsonNode definition) {
+        return steps(definition.path("normalizer"), "normalizers");
     }
 
     static List<JsonNode> splitters(JsonNode definition) {
@@ -85,7 +93,7 @@ record PipelineTraits(boolean repeatable, boolean splitsAtSpaces, boolean byteLe
         return steps;
     }
 
-    private static String type(JsonNode step) {
+    static String type(JsonNode step) {
         return step.path("type").asText();
     }
 }

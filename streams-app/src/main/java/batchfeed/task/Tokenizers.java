@@ -20,7 +20,7 @@ public final class Tokenizers {
             case HUGGINGFACE ->
                 HuggingFaceFiles.read(
                                 config.model() != null
-                                        ? ModelHub.fromEnvironment().fetch(config.model())
+                                        ? new ModelHub(System.getenv()).fetch(config.model(), config.revision())
                                         : requireNonNull(config.path()))
                         .tokenizer();
             case SPACE, CHAR -> ErnieEngine.tokenizer(config);

@@ -29,6 +29,21 @@ public interface Engine {
     /** Whether a text's ids are those of its stretches, cut before each space that follows a visible character. */
     boolean splitsAtSpaces();
 
+    /** The longest text, in UTF-8, that it takes at once without using too much memory. */
+    default int mostBytes() {
+        return Integer.MAX_VALUE;
+    }
+
+    /** Whether a text's later tokens are the same when it is tokenized from somewhere in its middle. */
+    default boolean resumes() {
+        return repeatable();
+    }
+
+    /** Whether text that is far away has no say in the boundary between these neighbouring tokens. */
+    default boolean breaksBetween(int left, int right) {
+        return true;
+    }
+
     /** What to tokenize for a word that stands alone. */
     default String asWord(String word) {
         return word;

@@ -37,6 +37,11 @@ final class Stretches {
         return this;
     }
 
+    /** Whether {@link #ofText} cuts here. */
+    static boolean cutsAt(String text, int place) {
+        return text.charAt(place) == ' ' && place > 0 && isVisible(text.charAt(place - 1));
+    }
+
     Stretches ofWords(List<String> words) {
         if (words instanceof Utf8List encoded) {
             return ofEncoded(encoded);

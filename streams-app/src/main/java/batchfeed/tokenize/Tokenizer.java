@@ -6,15 +6,24 @@ import batchfeed.vocabulary.Vocabulary;
 public final class Tokenizer {
     private static final int CACHE_BITS = 19;
 
+    /** Where the model's own tokenizer truncates and pads. */
+    public record Sides(boolean truncatesLeft, boolean padsLeft) {}
+
     private final Engine engine;
     private final SpecialTokens special;
     private final Vocabulary vocabulary;
     private final String digest;
+    private final Sides sides;
     private final boolean marksLaterPieces;
     private final WordCache stretchCache = new WordCache(CACHE_BITS);
     private final WordCache wordCache = new WordCache(CACHE_BITS);
 
     public Tokenizer(Engine engine, SpecialTokens special, Vocabulary vocabulary, String digest) {
+        this(engine, special, vocabulary, digest, new Sides(false, false));
+    }
+
+    public Tokenizer(Engine engine, SpecialTokens special, Vocabulary vocabulary, String digest, Sides sides) {
+        this.sides = sides;
         this.engine = engine;
         this.special = special;
         this.vocabulary = vocabulary;
@@ -28,6 +37,10 @@ public final class Tokenizer {
 
     public SpecialTokens special() {
         return special;
+    }
+
+    public Sides sides() {
+        return sides;
     }
 
     public boolean givesOffsets() {

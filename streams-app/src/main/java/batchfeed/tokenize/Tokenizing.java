@@ -3,8 +3,14 @@ package batchfeed.tokenize;
 import batchfeed.primitive.IntList;
 import java.util.List;
 
-/** One thread's round of tokenizing: ask for many texts, call {@link #finish()}, and only then read the tokens. */
+/**
+ * One thread's round of tokenizing: ask for many texts, call {@link #finish()}, and only then read the tokens. Any call
+ * may throw {@link batchfeed.record.BadSentence}.
+ */
 public final class Tokenizing {
+    /** For {@code enough}: every token. */
+    public static final int ALL = Integer.MAX_VALUE;
+
     private final Tokenizer tokenizer;
     private final Engine engine;
     private final CachedLookup stretches;
@@ -19,20 +25,51 @@ public final class Tokenizing {
     }
 
     public Tokens text(String text) {
-        return engine.splitsAtSpaces() ? stretches.tokens(sentence.ofText(text), false) : new Tokens(engine.ids(text));
+        return text(text, Detail.IDS, ALL);
     }
 
-    /** As {@link #text}, with the places where a space ends a word, if this tokenizer cuts there. */
+    /** @param enough a long text is tokenized only until it has given this many tokens */
+    public Tokens text(String text, Detail detail, int enough) {
+        if (text.length() <= LongText.BLOCK) {
+            return block(text, detail);
+        }
+        return new LongText(engine, text, detail, enough).tokens(block -> now(block, detail, ALL));
+    }
+
     public Tokens textWithWordEnds(String text) {
-        return engine.splitsAtSpaces() ? stretches.tokens(sentence.ofText(text), true) : text(text);
+        return text(text, Detail.WORD_ENDS, ALL);
     }
 
-    /** As {@link #text}, with offsets. These bypass the cache. */
     public Tokens textWithOffsets(String text) {
-        Engine.Located located = engine.locate(text);
-        Tokens tokens = new Tokens(located.ids());
-        tokens.offsets = located.offsets();
-        return tokens;
+        return text(text, Detail.OFFSETS, ALL);
+    }
+
+    /** The tokens of two texts. Even if they are partial, the text that has more tokens gets more. */
+    public List<Tokens> pair(String first, String second, Detail detail, int enough) {
+        if (first.length() <= LongText.BLOCK && second.length() <= LongText.BLOCK) {
+            return List.of(block(first, detail), block(second, detail));
+        }
+        boolean firstShorter = first.length() <= second.length();
+        Tokens shorter = now(firstShorter ? first : second, detail, ALL);
+        Tokens longer = now(firstShorter ? second : first, detail, Math.max(enough, shorter.ids.length + 1));
+        return firstShorter ? List.of(shorter, longer) : List.of(longer, shorter);
+    }
+
+    /** As {@link #text}, for a text whose {@link #partStarts} will be asked for. */
+    public Tokens joined(String text, Detail detail, int enough) {
+        return text(text, engine.repeatable() ? detail : Detail.OFFSETS, enough);
+    }
+
+    /**
+     * Where each part of a text starts among its tokens: at the first one that the text before the part does not have.
+     *
+     * @param whole what {@link #joined} gave, once it is finished
+     * @param places where the parts start in the text, rising
+     */
+    public int[] partStarts(String text, Tokens whole, int[] places) {
+        return engine.repeatable()
+                ? new PartStarts(this, engine, text, whole.ids).of(places)
+                : PartStarts.byOffsets(text, whole.offsets, places);
     }
 
     /** Tokenizes each word on its own. One that gives no token becomes the unknown token. */
@@ -56,9 +93,27 @@ public final class Tokenizing {
         words.finish();
     }
 
+    /** Tokens that can be read at once. */
+    Tokens now(String text, Detail detail, int enough) {
+        Tokens tokens = text(text, detail, enough);
+        stretches.finish();
+        return tokens;
+    }
+
+    private Tokens block(String text, Detail detail) {
+        return detail != Detail.OFFSETS && engine.splitsAtSpaces()
+                ? stretches.tokens(sentence.ofText(text), detail == Detail.WORD_ENDS)
+                : Tokens.of(engine, text, detail);
+    }
+
     private int[][] idsOfWords(List<String> list) {
-        int[][] ids = engine.idsOfEach(list.stream().map(engine::asWord).toList());
+        int[][] ids = engine.idsOfEach(list.stream()
+                .map(word -> word.length() > LongText.BLOCK ? "" : engine.asWord(word))
+                .toList());
         for (int i = 0; i < ids.length; i++) {
+            if (list.get(i).length() > LongText.BLOCK) {
+                ids[i] = now(engine.asWord(list.get(i)), Detail.IDS, ALL).ids;
+            }
             if (ids[i].length == 0) {
                 ids[i] = new int[] {tokenizer.special().unknown()};
             }

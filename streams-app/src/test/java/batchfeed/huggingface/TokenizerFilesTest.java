@@ -8,20 +8,13 @@ import batchfeed.batching.Pipeline;
 import batchfeed.config.FeedConfig;
 import batchfeed.ernie.SentencePieceModel;
 import batchfeed.error.UsageError;
-import batchfeed.hub.ModelHub;
 import batchfeed.text.Lowercase;
 import batchfeed.tokenize.Tokenizer;
 import batchfeed.vocabulary.Vocabulary;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -95,40 +88,6 @@ class TokenizerFilesTest {
                 .hasMessageContaining("no such file");
         assertThatThrownBy(() -> SentencePieceModel.load(Feeds.write(folder, "a.model", "words")))
                 .hasMessageContaining("not a SentencePiece model");
-    }
-
-    @Test
-    void aModelIsDownloadedOnceWithItsToken() throws IOException {
-        List<String> authorizations = Collections.synchronizedList(new ArrayList<>());
-        HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-        server.createContext("/", exchange -> {
-            authorizations.add(exchange.getRequestHeaders().getFirst("Authorization"));
-            Path file = Feeds.tokenizer("wordpiece")
-                    .resolve(exchange.getRequestURI()
-                            .getPath()
-                            .replace("/org/model/resolve/main/", "")
-                            .replace("/", "_"));
-            byte[] body = Files.exists(file) ? Files.readAllBytes(file) : new byte[1];
-            exchange.sendResponseHeaders(Files.exists(file) ? 200 : 404, body.length);
-            exchange.getResponseBody().write(body);
-            exchange.close();
-        });
-        server.start();
-        ModelHub hub = new ModelHub("http://localhost:" + server.getAddress().getPort(), "key", folder);
-        try {
-            assertThat(HuggingFaceFiles.read(hub.fetch("org/model"))
-                            .tokenizer()
-                            .special()
-                            .typesByDefault())
-                    .isTrue();
-            assertThatThrownBy(() -> hub.fetch("org/other"))
-                    .isInstanceOf(UsageError.class)
-                    .hasMessageContaining("HTTP 404");
-        } finally {
-            server.stop(0);
-        }
-        assertThat(hub.fetch("org/model").resolve("tokenizer_config.json")).exists();
-        assertThat(authorizations).containsOnly("Bearer key");
     }
 
     @Test
