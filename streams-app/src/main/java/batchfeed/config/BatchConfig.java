@@ -1,12 +1,14 @@
 package batchfeed.config;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The {@code batch:} section. A budget that does not apply is {@link #UNLIMITED}.
  *
  * @param countReal whether {@code maxTokens} bounds the sum of the rows' lengths rather than rows times width
  * @param trailingAxisOnAll whether every tensor of two axes gets a third; otherwise those in {@code trailingAxisOn} do
+ * @param paddingSide null leaves it to the task
  */
 public record BatchConfig(
         int maxTokens,
@@ -21,13 +23,19 @@ public record BatchConfig(
         int padToMultipleOf,
         boolean trailingAxisOnAll,
         List<String> trailingAxisOn,
-        boolean pack) {
+        boolean pack,
+        @Nullable Side paddingSide) {
 
     public static final int UNLIMITED = Integer.MAX_VALUE;
     static final int LONGEST_ROW = 4_000_000;
 
     /** A cap on the rows of any batch that holds a row longer than {@code longerThan}. */
     public record Limit(int longerThan, int maxSentences) {}
+
+    public enum Side {
+        LEFT,
+        RIGHT
+    }
 
     private enum Count {
         PADDED,
@@ -37,6 +45,38 @@ public record BatchConfig(
     private enum Sort {
         ASCENDING,
         DESCENDING
+    }
+
+    /** The released constructor, which plug-ins may call. */
+    public BatchConfig(
+            int maxTokens,
+            int maxSentences,
+            int maxBytes,
+            boolean countReal,
+            int minLength,
+            List<Limit> limits,
+            boolean descending,
+            boolean shuffle,
+            long seed,
+            int padToMultipleOf,
+            boolean trailingAxisOnAll,
+            List<String> trailingAxisOn,
+            boolean pack) {
+        this(
+                maxTokens,
+                maxSentences,
+                maxBytes,
+                countReal,
+                minLength,
+                limits,
+                descending,
+                shuffle,
+                seed,
+                padToMultipleOf,
+                trailingAxisOnAll,
+                trailingAxisOn,
+                pack,
+                null);
     }
 
     /** The length after {@code pad-to-multiple-of}. */
@@ -62,6 +102,7 @@ public record BatchConfig(
                 "seed",
                 "pad-to-multiple-of",
                 "trailing-axis",
+                "padding-side",
                 "pack");
         boolean pack = section.get("pack").bool(false);
         int maxSentences = section.get("max-sentences").integer(UNLIMITED, 1, UNLIMITED);
@@ -69,6 +110,7 @@ public record BatchConfig(
                 section.get("max-tokens").integer(pack || maxSentences == UNLIMITED ? 4096 : UNLIMITED, 1, UNLIMITED);
         Settings trailingAxis = section.get("trailing-axis");
         Settings seed = section.get("seed");
+        Settings side = section.get("padding-side");
         BatchConfig batch = new BatchConfig(
                 maxTokens,
                 maxSentences,
@@ -84,7 +126,11 @@ public record BatchConfig(
                 section.get("pad-to-multiple-of").integer(1, 1, Math.min(maxTokens, LONGEST_ROW)),
                 !trailingAxis.isList() && trailingAxis.bool(false),
                 trailingAxis.isList() ? trailingAxis.strings() : List.of(),
-                pack);
+                pack,
+                side.isPresent() ? side.choice(Side.RIGHT) : null);
+        if (pack && side.isPresent()) {
+            throw side.error("a packed batch has no padding; remove this key or 'pack'");
+        }
         if (pack && batch.padToMultipleOf() > 1) {
             throw section.get("pad-to-multiple-of").error("a packed batch has no padding; remove this key or 'pack'");
         }

@@ -101,8 +101,9 @@ final class BatchDrawing {
         boolean packed = output instanceof Output.Packed;
         int width = packed ? length : tensor.size() / batch.rows() / depth;
         int start = packed ? Arrays.stream(batch.lengths(), 0, row).sum() : row * width * depth;
+        boolean left = layout.padsLeft() && output instanceof Output.Padded padded && padded.axis() == Axis.TOKENS;
         int real = output instanceof Output.Padded padded
-                ? realLength(padded, tensor, start, width, depth, length)
+                ? realLength(padded, tensor, start, width, depth, length, left)
                 : length;
         List<String> cells = new ArrayList<>();
         for (int place = 0; place < width; place++) {
@@ -111,18 +112,21 @@ final class BatchDrawing {
                 int value = (int) tensor.integerAt(start + place * depth + feature);
                 cell.add(value == Task.IGNORED ? "-" : spellings.get(feature).apply(value));
             }
-            boolean isPadding = layout.padsLeft() ? place < width - real : place >= real;
+            boolean isPadding = left ? place < width - real : place >= real;
             cells.add(isPadding ? PADDING : Wording.printable(Wording.shorten(cell.toString(), LONGEST_CELL)));
         }
         return cells;
     }
 
     /** A batch tells only the length of a row's longer side. Where there are two, the other's shows in its padding. */
-    private int realLength(Output.Padded output, Tensor tensor, int start, int width, int depth, int length) {
+    private int realLength(
+            Output.Padded output, Tensor tensor, int start, int width, int depth, int length, boolean left) {
         int real = Math.min(width, length);
         boolean twoSides = layout.outputs().stream()
                 .anyMatch(other -> other instanceof Output.Padded padded && padded.axis() == Axis.TARGET);
-        while (twoSides && real > 0 && tensor.integerAt(start + (real - 1) * depth) == output.pad()) {
+        while (twoSides
+                && real > 0
+                && tensor.integerAt(start + (left ? width - real : real - 1) * depth) == output.pad()) {
             real--;
         }
         return real;

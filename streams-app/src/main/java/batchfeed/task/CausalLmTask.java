@@ -4,7 +4,6 @@ import batchfeed.config.FeedConfig;
 import batchfeed.config.Settings;
 import batchfeed.config.TaskRules;
 import batchfeed.config.TaskRules.Role;
-import batchfeed.primitive.IntList;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Field;
 import batchfeed.record.Reason;
@@ -17,15 +16,17 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.random.RandomGenerator;
+import java.util.regex.Pattern;
 
 /** Next-token prediction on a text, on the target after a prompt, or on some segments of a conversation. */
 public final class CausalLmTask extends TokenizedTask {
-    private record Stretch(Tokens tokens, boolean learned) {}
+    private static final Pattern BLANK = Pattern.compile("[\\p{IsWhite_Space}\\p{javaWhitespace}]*+");
+    private static final int[] NO_TOKENS = {};
 
     private final Layout layout;
 
     CausalLmTask(FeedConfig config) {
-        super(config);
+        super(config, !config.hasTargets());
         if (config.hasTargets() && tokenizer.special().end() == Vocabulary.ABSENT) {
             throw config.settings()
                     .get("tokenizer")
@@ -60,66 +61,76 @@ public final class CausalLmTask extends TokenizedTask {
     @Override
     Draft read(Sentence sentence, Tokenizing tokenizing, RandomGenerator random) {
         List<Sentence.Segment> segments = sentence.segments();
-        if (segments != null && !segments.isEmpty()) {
-            List<Stretch> turns = segments.stream()
-                    .map(turn -> new Stretch(splittable(tokenizing, turn.text()), turn.train()))
-                    .toList();
-            return () -> examples(turns, false, false);
-        }
+        boolean conversation = segments != null && !segments.isEmpty();
+        Parts parts = segments != null && conversation ? Parts.of(segments) : promptAndTarget(sentence);
+        int[] begin = Boolean.TRUE.equals(sentence.get(Field.TEMPLATE_APPLIED)) ? NO_TOKENS : single.before();
+        Tokens tokens = tokenizing.joined(parts.text(), splittable(), enough);
+        return () -> {
+            int[] body = tokens.ids();
+            Checks.notEmpty(body.length, "text");
+            int lead = startsWith(body, begin) ? 0 : begin.length;
+            int end = tokenizer.special().end();
+            boolean appendsEnd = config.hasTargets() && !conversation && body[body.length - 1] != end;
+            int[] ids = Arrays.copyOf(begin, lead + body.length + (appendsEnd ? 1 : 0));
+            ids[ids.length - 1] = end;
+            System.arraycopy(body, 0, ids, lead, body.length);
+            int[] labels = config.hasTargets() ? parts.labels(ids, lead, tokenizing, tokens) : ids;
+            boolean tooLong = overflows(ids.length);
+            if (!tooLong || config.overflow() != FeedConfig.Overflow.SPLIT) {
+                return checked(List.of(row(ids, labels, lead + body.length).truncated(tooLong)), tooLong);
+            }
+            return checked(
+                    split(
+                            ids,
+                            labels,
+                            Arrays.stream(tokens.wordEnds())
+                                    .map(place -> lead + place)
+                                    .toArray()),
+                    true);
+        };
+    }
+
+    private Parts promptAndTarget(Sentence sentence) {
         String target = config.hasTargets() ? sentence.target() : null;
         if (target == null) {
-            Stretch text = new Stretch(splittable(tokenizing, Checks.text(sentence.text(), "text")), true);
-            return () -> examples(List.of(text), true, config.hasTargets());
+            return Parts.learned(Checks.text(sentence.text(), "text"));
         }
-        Stretch prompt = new Stretch(splittable(tokenizing, Checks.present(sentence.text(), "text")), false);
-        Stretch completion = new Stretch(splittable(tokenizing, target), true);
-        return () -> examples(List.of(prompt, completion), false, true);
+        String prompt = Checks.present(sentence.text(), "text");
+        if (BLANK.matcher(target).matches()) {
+            throw new BadSentence(
+                    Reason.NO_TARGET, "the target is blank; to learn the text itself, leave the target out");
+        }
+        return Parts.of(List.of(new Sentence.Segment(prompt, false), new Sentence.Segment(target, true)));
     }
 
-    private List<Example> examples(List<Stretch> stretches, boolean allLearned, boolean appendEnd) {
-        IntList joined = new IntList();
-        IntList wordEnds = new IntList();
-        stretches.forEach(stretch -> joined.addAll(stretch.tokens().ids()));
-        int[] body = joined.toArray();
-        Checks.notEmpty(body.length, "text");
-        int[] begin = single.before();
-        int lead =
-                Arrays.equals(begin, 0, begin.length, body, 0, Math.min(begin.length, body.length)) ? 0 : begin.length;
-        int end = tokenizer.special().end();
-        int[] ids = Arrays.copyOf(begin, lead + body.length + (appendEnd && body[body.length - 1] != end ? 1 : 0));
-        ids[ids.length - 1] = end;
-        System.arraycopy(body, 0, ids, lead, body.length);
-
-        int[] labels = allLearned ? ids : ids.clone();
-        if (!allLearned) {
-            Arrays.fill(labels, 0, lead, IGNORED);
+    private List<Example> split(int[] ids, int[] labels, int[] wordEnds) {
+        List<Example> rows = new ArrayList<>();
+        int start = 0;
+        for (int end : partEnds(ids, wordEnds, maxLength)) {
+            int[] part = Arrays.copyOfRange(ids, start, end);
+            rows.add(example(part, labels == ids ? part : Arrays.copyOfRange(labels, start, end)));
+            start = end;
         }
-        int at = lead;
-        for (Stretch stretch : stretches) {
-            for (int wordEnd : stretch.tokens().wordEnds()) {
-                wordEnds.add(at + wordEnd);
-            }
-            int next = at + stretch.tokens().ids().length;
-            if (!stretch.learned()) {
-                Arrays.fill(labels, at, next, IGNORED);
-            }
-            at = next;
-        }
-        return rows(ids, labels, wordEnds);
+        return rows;
     }
 
-    private List<Example> rows(int[] ids, int[] labels, IntList wordEnds) {
-        boolean tooLong = overflows(ids.length);
-        List<Example> rows = new ArrayList<>(1);
-        if (tooLong && config.overflow() == FeedConfig.Overflow.SPLIT) {
-            int start = 0;
-            for (int end : partEnds(ids, wordEnds.toArray(), maxLength)) {
-                rows.add(row(Arrays.copyOfRange(ids, start, end), Arrays.copyOfRange(labels, start, end)));
-                start = end;
-            }
-        } else {
-            rows.add(row(cut(ids, 1), cut(labels, 1)).truncated(tooLong));
+    /** @param textEnd where an appended end token would be, which a truncated row goes without */
+    private Example row(int[] ids, int[] labels, int textEnd) {
+        if (!keepsEnd || textEnd <= maxLength) {
+            return example(cut(ids, 1), cut(labels, 1));
         }
+        int begin = startsWith(ids, single.before()) ? single.before().length : 0;
+        return example(ending(ids, begin, textEnd), ending(labels, begin, textEnd));
+    }
+
+    /** The values of the beginning token, then of the last tokens that fit. */
+    private int[] ending(int[] values, int begin, int end) {
+        int[] kept = Arrays.copyOfRange(values, end - maxLength, end);
+        System.arraycopy(values, 0, kept, 0, begin);
+        return kept;
+    }
+
+    private List<Example> checked(List<Example> rows, boolean tooLong) {
         if (config.hasTargets() && rows.get(0).targets() == 0 && rows.stream().allMatch(row -> row.targets() == 0)) {
             throw new BadSentence(
                     Reason.NO_TARGET,
@@ -130,16 +141,25 @@ public final class CausalLmTask extends TokenizedTask {
         return rows;
     }
 
-    private Example row(int[] ids, int[] labels) {
+    private Example example(int[] ids, int[] labels) {
         int targets = 0;
         // Nothing predicts the first token.
         for (int i = 1; config.hasTargets() && i < labels.length; i++) {
             targets += labels[i] == IGNORED ? 0 : 1;
         }
+        int[] learned = labels;
+        if (layout.padsLeft() && config.hasTargets()) { // Or else the padding before it would have to.
+            learned = labels.clone();
+            learned[0] = IGNORED;
+        }
         return new Example(Axis.TOKENS, ids.length)
                 .with(Column.IDS, ids)
-                .with(Column.LABELS, labels)
+                .with(Column.LABELS, learned)
                 .targets(targets);
+    }
+
+    private static boolean startsWith(int[] ids, int[] begin) {
+        return Arrays.equals(begin, 0, begin.length, ids, 0, Math.min(begin.length, ids.length));
     }
 
     public static final class Type implements TaskType {

@@ -6,9 +6,11 @@ import batchfeed.config.TaskRules;
 import batchfeed.config.TaskRules.Role;
 import batchfeed.record.Field;
 import batchfeed.record.Sentence;
+import batchfeed.tokenize.Detail;
 import batchfeed.tokenize.Template;
 import batchfeed.tokenize.Tokenizing;
 import batchfeed.tokenize.Tokens;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
@@ -56,16 +58,14 @@ public final class ClassificationTask extends TokenizedTask {
         String text = Checks.text(sentence.text(), "text");
         UnaryOperator<Example> answer = config.hasTargets() ? problem.answer(sentence, labelList()) : null;
         String pair = sentence.textPair();
-        Tokens first = tokenize(tokenizing, text);
-        Tokens second = pair == null || pair.isEmpty() ? null : tokenize(tokenizing, pair);
+        Detail detail = withOffsets ? Detail.OFFSETS : Detail.IDS;
+        List<Tokens> segments = pair == null || pair.isEmpty()
+                ? List.of(tokenizing.text(text, detail, enough))
+                : tokenizing.pair(text, pair, detail, enough);
         return () -> {
-            Example example = example(first, second);
+            Example example = example(segments.get(0), segments.size() > 1 ? segments.get(1) : null);
             return List.of(answer == null ? example : answer.apply(example).targets(1));
         };
-    }
-
-    private Tokens tokenize(Tokenizing tokenizing, String text) {
-        return withOffsets ? tokenizing.textWithOffsets(text) : tokenizing.text(text);
     }
 
     private Example example(Tokens first, @Nullable Tokens second) {
@@ -86,7 +86,7 @@ public final class ClassificationTask extends TokenizedTask {
             firstLength = firstLength <= secondLength ? shorter : room - shorter;
             secondLength = room - firstLength;
         }
-        int[] ids = cut(template.join(first.ids(), firstLength, secondIds, secondLength), 1);
+        int[] ids = cut(template.join(kept(first.ids(), firstLength), kept(secondIds, secondLength)), 1);
         Example example =
                 new Example(Axis.TOKENS, ids.length).with(Column.IDS, ids).truncated(truncated);
         if (withTypes) {
@@ -94,14 +94,21 @@ public final class ClassificationTask extends TokenizedTask {
         }
         if (withOffsets) {
             int[] offsets = new int[2 * (template.size() + firstLength + secondLength)];
-            System.arraycopy(first.offsets(), 0, offsets, 2 * template.before().length, 2 * firstLength);
+            System.arraycopy(
+                    kept(first.offsets(), 2 * firstLength), 0, offsets, 2 * template.before().length, 2 * firstLength);
             if (second != null) {
                 int start = template.before().length + firstLength + template.between().length;
-                System.arraycopy(second.offsets(), 0, offsets, 2 * start, 2 * secondLength);
+                System.arraycopy(kept(second.offsets(), 2 * secondLength), 0, offsets, 2 * start, 2 * secondLength);
             }
             example.with(OFFSETS, cut(offsets, 2));
         }
         return example;
+    }
+
+    /** The values that truncating leaves of a segment. */
+    private int[] kept(int[] values, int count) {
+        int from = keepsEnd ? values.length - count : 0;
+        return count == values.length ? values : Arrays.copyOfRange(values, from, from + count);
     }
 
     public static final class Type implements TaskType {

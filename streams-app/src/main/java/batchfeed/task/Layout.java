@@ -1,5 +1,6 @@
 package batchfeed.task;
 
+import batchfeed.config.BatchConfig;
 import batchfeed.config.FeedConfig;
 import batchfeed.error.Wording;
 import batchfeed.record.BadSentence;
@@ -19,6 +20,7 @@ import java.util.function.IntFunction;
 /**
  * The outputs that a feed's batches hold.
  *
+ * @param padsLeft whether the token axis is padded on the left; the others never are
  * @param spellings for a tensor of ids, what each id stands for; one for each id of a token that has several
  */
 public record Layout(List<Output> outputs, boolean padsLeft, Map<String, List<IntFunction<String>>> spellings) {
@@ -107,7 +109,16 @@ public record Layout(List<Output> outputs, boolean padsLeft, Map<String, List<In
             return build(false);
         }
 
-        Layout build(boolean padsLeft) {
+        Layout build(boolean leftByDefault) {
+            BatchConfig.Side side = config.batch().paddingSide();
+            boolean padsLeft = side == null ? leftByDefault : side == BatchConfig.Side.LEFT;
+            if (padsLeft && !offered.containsValue(Output.Mask.ATTENTION)) {
+                throw config.settings()
+                        .get("batch")
+                        .get("padding-side")
+                        .error(
+                                "this task's tensors count places from the left, so it pads on the right; remove this key");
+            }
             Set<String> names = new LinkedHashSet<>(config.tensors().isEmpty() ? defaults : config.tensors());
             for (String name : config.columns()) {
                 if (offered.containsKey(name) || targets.contains(name)) {

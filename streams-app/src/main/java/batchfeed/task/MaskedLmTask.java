@@ -51,7 +51,7 @@ public final class MaskedLmTask extends TokenizedTask {
 
     @Override
     Draft read(Sentence sentence, Tokenizing tokenizing, RandomGenerator random) {
-        Tokens tokens = splittable(tokenizing, Checks.text(sentence.text(), "text"));
+        Tokens tokens = tokenizing.text(Checks.text(sentence.text(), "text"), splittable(), enough);
         return () -> {
             int[] ids = tokens.ids();
             Checks.notEmpty(ids.length, "text");

@@ -6,6 +6,7 @@ import batchfeed.config.TaskRules;
 import batchfeed.config.TaskRules.Role;
 import batchfeed.record.Field;
 import batchfeed.record.Sentence;
+import batchfeed.tokenize.Detail;
 import batchfeed.tokenize.Tokenizing;
 import batchfeed.tokenize.Tokens;
 import java.util.List;
@@ -32,8 +33,10 @@ public final class Seq2SeqTask extends TokenizedTask {
 
     @Override
     Draft read(Sentence sentence, Tokenizing tokenizing, RandomGenerator random) {
-        Tokens text = tokenizing.text(Checks.text(sentence.text(), "text"));
-        Tokens target = config.hasTargets() ? tokenizing.text(Checks.text(sentence.target(), "target")) : null;
+        Tokens text = tokenizing.text(Checks.text(sentence.text(), "text"), Detail.IDS, enough);
+        Tokens target = config.hasTargets()
+                ? tokenizing.text(Checks.text(sentence.target(), "target"), Detail.IDS, enough)
+                : null;
         return () -> {
             Checks.notEmpty(text.ids().length, "text");
             int[] ids = fit(text.ids());

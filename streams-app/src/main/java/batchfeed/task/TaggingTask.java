@@ -76,7 +76,7 @@ public final class TaggingTask extends TokenizedTask {
         int[] ends = tokens.wordEnds();
         int room = maxLength - single.size();
         List<Example> rows = new ArrayList<>();
-        for (int from = 0; from < ends.length; ) {
+        for (int from = keepsEnd ? firstOfLastWords(ends, room) : 0; from < ends.length; ) {
             int limit = (from == 0 ? 0 : ends[from - 1]) + room;
             int to = from + 1;
             while (to < ends.length && ends[to] <= limit) {
@@ -95,6 +95,15 @@ public final class TaggingTask extends TokenizedTask {
             from = to;
         }
         return rows;
+    }
+
+    /** The first of the last words that fit; the very last, if it alone does not. */
+    private static int firstOfLastWords(int[] ends, int room) {
+        int word = ends.length - 1;
+        while (word > 1 && ends[ends.length - 1] - ends[word - 2] <= room) {
+            word--;
+        }
+        return word;
     }
 
     /** The row for some of the words, up to a token. */

@@ -6,23 +6,39 @@ import batchfeed.config.FeedConfig;
 import batchfeed.config.FeedConfig.Overflow;
 import batchfeed.primitive.IntList;
 import batchfeed.record.Sentence;
+import batchfeed.tokenize.Detail;
 import batchfeed.tokenize.Template;
 import batchfeed.tokenize.Tokenizer;
 import batchfeed.tokenize.Tokenizing;
-import batchfeed.tokenize.Tokens;
 import batchfeed.vocabulary.Vocabulary;
 import java.util.Arrays;
 import java.util.random.RandomGenerator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** What the tasks with a tokenizer share: rounds of tokenizing, the label list, and rows that are too long. */
 abstract class TokenizedTask implements Task {
+    private static final Logger LOG = LoggerFactory.getLogger(TokenizedTask.class);
+
     final FeedConfig config;
     final Tokenizer tokenizer;
     final Template single;
     final int maxLength;
+
+    /** Whether truncating keeps a text's last tokens. */
+    final boolean keepsEnd;
+
+    /** The tokens of a text that decide its rows; a long one need not be tokenized further. */
+    final int enough;
+
     private final Labels labels;
 
     TokenizedTask(FeedConfig config) {
+        this(config, false);
+    }
+
+    /** @param prompts whether a model will go on from each row's end, so that the left is for truncating and padding */
+    TokenizedTask(FeedConfig config, boolean prompts) {
         this.config = config;
         this.labels = new Labels(config.labels() == null ? null : Vocabulary.ofLabels(config));
         this.tokenizer = Tokenizers.load(requireNonNull(config.tokenizer()));
@@ -33,6 +49,18 @@ abstract class TokenizedTask implements Task {
                     .get("max-length")
                     .error("a row of " + maxLength + " has no room beside the tokenizer's " + single.size()
                             + " special tokens; raise max-length and batch.max-tokens");
+        }
+        Overflow overflow = config.overflow();
+        this.keepsEnd =
+                overflow == Overflow.TRUNCATE && (prompts || tokenizer.sides().truncatesLeft());
+        this.enough =
+                keepsEnd || overflow == Overflow.SPLIT || overflow == Overflow.REJECT ? Tokenizing.ALL : maxLength + 1;
+        if (tokenizer.sides().padsLeft()
+                && !prompts
+                && !config.batch().pack()
+                && config.batch().paddingSide() == null) {
+            LOG.warn(
+                    "this model's own tokenizer pads on the left, and the feed pads on the right; set batch.padding-side to left if the model reads the last place, as XLNet does, or else to right");
         }
     }
 
@@ -75,7 +103,9 @@ abstract class TokenizedTask implements Task {
     /** One segment in its special tokens, truncated or cut if it must be. */
     final int[] fit(int[] ids) {
         boolean truncate = overflows(ids.length + single.size()) && config.overflow() != Overflow.CUT;
-        return cut(single.wrap(ids, 0, truncate ? maxLength - single.size() : ids.length), 1);
+        int count = truncate ? maxLength - single.size() : ids.length;
+        int from = keepsEnd ? ids.length - count : 0;
+        return cut(single.wrap(ids, from, from + count), 1);
     }
 
     /** The values of the first {@code max-length} tokens. */
@@ -83,9 +113,9 @@ abstract class TokenizedTask implements Task {
         return row.length > maxLength * valuesPerToken ? Arrays.copyOf(row, maxLength * valuesPerToken) : row;
     }
 
-    /** Asks for a text's tokens, with their word ends if the feed splits. */
-    final Tokens splittable(Tokenizing tokenizing, String text) {
-        return config.overflow() == Overflow.SPLIT ? tokenizing.textWithWordEnds(text) : tokenizing.text(text);
+    /** Word ends, if the feed splits. */
+    final Detail splittable() {
+        return config.overflow() == Overflow.SPLIT ? Detail.WORD_ENDS : Detail.IDS;
     }
 
     static int[] filled(int length, int value) {

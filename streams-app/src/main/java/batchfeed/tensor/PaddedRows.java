@@ -31,7 +31,7 @@ final class PaddedRows {
         String name = output.name();
         if (output instanceof Output.Padded padded) {
             int width = width(padded.axis());
-            int[] values = pad(padded.column(), width * Math.max(1, padded.depth()), padded.pad());
+            int[] values = pad(padded.column(), padded.axis(), width * Math.max(1, padded.depth()), padded.pad());
             return padded.depth() == 0
                     ? Collator.int32(name, values, count, width)
                     : Collator.int32(name, values, count, width, padded.depth());
@@ -45,12 +45,13 @@ final class PaddedRows {
                     name,
                     mask.dtype(),
                     new int[] {count, width},
-                    ops.mask(extents(mask.axis()), width, padsLeft, mask.marksPadding()));
+                    ops.mask(extents(mask.axis()), width, padsLeft(mask.axis()), mask.marksPadding()));
         }
         if (output instanceof Output.OneHot oneHot) {
             int along = width(oneHot.along());
             int across = width(oneHot.across());
-            byte[] data = ops.oneHot(pad(oneHot.column(), along, -1), count, along, across, oneHot.dtype());
+            byte[] data =
+                    ops.oneHot(pad(oneHot.column(), oneHot.along(), along, -1), count, along, across, oneHot.dtype());
             return new Tensor(name, oneHot.dtype(), new int[] {count, along, across}, data);
         }
         if (output instanceof Output.MeanPooling pooling) {
@@ -91,14 +92,20 @@ final class PaddedRows {
         return axis.rounded() ? config.roundUp(longest) : longest;
     }
 
-    private int[] pad(Column<int[]> column, int width, int pad) {
+    /** Tensors hold places on the word axis, and a decoder starts at its first place, so those stay where they are. */
+    private boolean padsLeft(Axis axis) {
+        return padsLeft && axis == Axis.TOKENS;
+    }
+
+    private int[] pad(Column<int[]> column, Axis axis, int width, int pad) {
+        boolean left = padsLeft(axis);
         int[] values = new int[Math.multiplyExact(count, width)];
         if (pad != 0) {
             Arrays.fill(values, pad);
         }
         for (int row = 0; row < count; row++) {
             int[] own = rows.get(row).example().column(column);
-            System.arraycopy(own, 0, values, row * width + (padsLeft ? width - own.length : 0), own.length);
+            System.arraycopy(own, 0, values, row * width + (left ? width - own.length : 0), own.length);
         }
         return values;
     }
@@ -130,7 +137,7 @@ final class PaddedRows {
     private Tensor meanPooling(String name, Column<int[]> column, Nd4jOps ops) {
         int tokens = width(Axis.TOKENS);
         int words = width(Axis.WORDS);
-        int[] wordIndex = pad(column, tokens, -1);
+        int[] wordIndex = pad(column, Axis.TOKENS, tokens, -1);
         float[] weights = new float[wordIndex.length];
         for (int start = 0; start < wordIndex.length; ) {
             int end = start + 1;

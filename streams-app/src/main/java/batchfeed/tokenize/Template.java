@@ -30,15 +30,10 @@ public record Template(int[] before, int[] between, int[] after, int[] types, bo
         return row;
     }
 
-    /** The row for the first tokens of each segment. */
-    public int[] join(int[] first, int firstLength, int[] second, int secondLength) {
-        int[] row = new int[size() + firstLength + secondLength];
-        IntBuffer.wrap(row)
-                .put(before)
-                .put(first, 0, firstLength)
-                .put(between)
-                .put(second, 0, secondLength)
-                .put(after);
+    /** The row for both segments. */
+    public int[] join(int[] first, int[] second) {
+        int[] row = new int[size() + first.length + second.length];
+        IntBuffer.wrap(row).put(before).put(first).put(between).put(second).put(after);
         return row;
     }
 

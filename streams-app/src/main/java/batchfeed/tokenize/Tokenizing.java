@@ -36,14 +36,6 @@ public final class Tokenizing {
         return new LongText(engine, text, detail, enough).tokens(block -> now(block, detail, ALL));
     }
 
-    public Tokens textWithWordEnds(String text) {
-        return text(text, Detail.WORD_ENDS, ALL);
-    }
-
-    public Tokens textWithOffsets(String text) {
-        return text(text, Detail.OFFSETS, ALL);
-    }
-
     /** The tokens of two texts. Even if they are partial, the text that has more tokens gets more. */
     public List<Tokens> pair(String first, String second, Detail detail, int enough) {
         if (first.length() <= LongText.BLOCK && second.length() <= LongText.BLOCK) {

@@ -6,6 +6,7 @@ import ai.djl.huggingface.tokenizers.Encoding;
 import ai.djl.huggingface.tokenizers.HuggingFaceTokenizer;
 import batchfeed.Feeds;
 import batchfeed.error.Wording;
+import batchfeed.tokenize.Detail;
 import batchfeed.tokenize.Djl;
 import batchfeed.tokenize.SpecialTokens;
 import batchfeed.tokenize.Tokenizer;
@@ -94,7 +95,14 @@ class CachedTokenizerTest {
     static Stream<Path> tokenizers() {
         // -Dtokenizers=DIR,DIR tries real ones too.
         return Stream.concat(
-                Stream.of("wordpiece", "byte-level", "unigram", "roberta", "split-pattern", "whole-text")
+                Stream.of(
+                                "wordpiece",
+                                "byte-level",
+                                "unigram",
+                                "roberta",
+                                "split-pattern",
+                                "whole-text",
+                                "metaspace-first")
                         .map(Feeds::tokenizer),
                 Stream.concat(
                                 Stream.of("src/main/resources/batchfeed/demo"),
@@ -113,9 +121,10 @@ class CachedTokenizerTest {
             for (int round = 0; round < 8; round++) {
                 List<String> texts =
                         Stream.generate(() -> text(random)).limit(400).toList();
+                Detail detail = round % 2 == 0 ? Detail.IDS : Detail.WORD_ENDS;
                 Tokenizing tokenizing = tokenizer.begin();
                 List<Tokens> tokens = texts.stream()
-                        .map(round % 2 == 0 ? tokenizing::text : tokenizing::textWithWordEnds)
+                        .map(text -> tokenizing.text(text, detail, Tokenizing.ALL))
                         .toList();
                 tokenizing.finish();
                 for (int i = 0; i < texts.size(); i++) {
@@ -167,8 +176,7 @@ class CachedTokenizerTest {
             Encoding pair = plain.encode("the old river", "boats");
             assertThat(special.single().wrap(first, 0, first.length))
                     .isEqualTo(ints(plain.encode("the old river").getIds()));
-            assertThat(special.pair().join(first, first.length, second, second.length))
-                    .isEqualTo(ints(pair.getIds()));
+            assertThat(special.pair().join(first, second)).isEqualTo(ints(pair.getIds()));
             assertThat(special.pair().typesOf(first.length, second.length)).isEqualTo(ints(pair.getTypeIds()));
         }
     }

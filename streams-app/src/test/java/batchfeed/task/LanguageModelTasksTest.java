@@ -63,6 +63,27 @@ class LanguageModelTasksTest {
     }
 
     @Test
+    void inferenceCutsALongPromptsBeginning() {
+        Feeds feed = Feeds.run(folder, CAUSAL + "mode: inference\nmax-length: 4", "{'text': '123456'}");
+        assertThat(feed.spelled("input_ids")).containsExactly("<bos> 4 5 6");
+        assertThat(feed.truncated()).isEqualTo(1);
+    }
+
+    @Test
+    void aBlankTargetIsRejected() {
+        Feeds feed = Feeds.run(folder, CAUSAL, "{'text': '1', 'target': ''}", "{'text': '1', 'target': ' \\n\\u00a0'}");
+        assertThat(feed.codes()).containsExactly("no-target", "no-target");
+    }
+
+    @Test
+    void aRenderedConversationHasOnlyWhatItsTemplateWrote() {
+        String segments = "'segments': [{'text': '1', 'train': false}, {'text': '2', 'train': true}]";
+        Feeds feed = Feeds.run(folder, CAUSAL, "{" + segments + ", 'template_applied': true}");
+        assertThat(feed.spelled("input_ids")).containsExactly("1 2");
+        assertThat(feed.spelled("labels")).containsExactly("- 2");
+    }
+
+    @Test
     void splittingCutsBetweenWordsAndLosesNoToken() {
         Feeds feed = Feeds.run(
                 folder,
