@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -86,8 +87,8 @@ class PostIT {
         Path file = feed.write("data.csv", "id,text,label\n1,a,old\n2,b,new\n3,c,d,old\n4,e,old\n");
         try (Child run = feed.run()) {
             assertThat(feed.command("post", file, "--end").exitsWith(1).err())
-                    .contains("data.csv:4: the row has 4 cells", "posted 2 sentences")
-                    .hasLineCount(1);
+                    .contains("sentence 2 has the label 'new'", "data.csv:4: the row has 4 cells", "posted 2 sentences")
+                    .hasLineCount(2);
             feed.write("data.csv", "id,text,label\n1,a,old\n2,b,new\n3,\"c,d\",old\n4,e,old\n");
             feed.command("post", file, "--end", "--resume").succeeds();
             assertThat(TestFeed.ids(feed.batchesUntilEnd(1))).containsExactlyInAnyOrder("1", "3", "4");
@@ -100,6 +101,43 @@ class PostIT {
             feed.command("post", "--from-rejected", "--end").succeeds();
             assertThat(TestFeed.ids(feed.batchesUntilEnd(2))).containsExactlyInAnyOrder("1", "2", "3", "4");
             run.stop();
+        }
+        TestFeed second = new TestFeed(
+                "post-second", "task: classification\nlabels: [old, new]\ntopics: {sentences: post-mend.sentences}\n");
+        try (Child run = second.run()) {
+            assertThat(TestFeed.ids(second.batchesUntilEnd(2))).containsExactlyInAnyOrder("1", "2", "3", "4");
+            run.stop();
+        }
+    }
+
+    @Test
+    void aPipeGoesOnAfterKafkaHasForgottenItsTransactionalId() throws Exception {
+        String forgetful =
+                "transactional.id.expiration.ms=1000\ntransaction.remove.expired.transaction.cleanup.interval.ms=200";
+        try (Brokers brokers = new Brokers("post-idle", 1, "PLAINTEXT", forgetful).awaitStarted()) {
+            TestFeed feed = new TestFeed(
+                    "post-idle",
+                    TestFeed.PLAIN + "input: text\n",
+                    new Endpoints(brokers.bootstrap(), Endpoints.shared().registry()));
+            FeedTopics.provision(feed.cluster(), feed.config(), "encoding", List.of(), "fingerprint");
+            Path pipe = feed.file().resolveSibling("pipe.txt");
+            new Child("mkfifo", new ProcessBuilder("mkfifo", pipe.toString())).succeeds();
+            try (Child post = feed.command("post", pipe, "--end");
+                    Admin admin = feed.cluster().admin()) {
+                try (Writer typist = Files.newBufferedWriter(pipe)) {
+                    for (String line : List.of("one", "two")) {
+                        typist.write(line + "\n");
+                        typist.flush();
+                        post.awaitWhileAlive(() -> values(feed).contains(line));
+                        await().atMost(Child.PATIENCE)
+                                .until(() ->
+                                        admin.listTransactions().all().get().isEmpty());
+                    }
+                }
+                post.succeeds();
+            }
+            await().atMost(Child.PATIENCE)
+                    .untilAsserted(() -> assertThat(values(feed)).containsExactly("one", "two", "marker"));
         }
     }
 
@@ -128,6 +166,16 @@ class PostIT {
                         .err())
                 .contains("https://***@localhost")
                 .doesNotContain("hunter2");
+    }
+
+    private static List<String> values(TestFeed feed) {
+        List<String> values = new ArrayList<>();
+        try (TopicScan scan = new TopicScan(feed.cluster())) {
+            scan.all(
+                    feed.config().topics().sentences(),
+                    record -> values.add(record.value() == null ? "marker" : new String(record.value(), UTF_8)));
+        }
+        return values;
     }
 
     /** The offsets that the sentences topic has used, committed or not. */

@@ -7,7 +7,10 @@ import batchfeed.corpus.Corpus;
 import batchfeed.error.UsageError;
 import batchfeed.kafka.Cluster;
 import batchfeed.post.FilePost;
+import batchfeed.post.Lookout;
+import batchfeed.post.Pace;
 import batchfeed.post.Post;
+import batchfeed.post.Poster;
 import batchfeed.post.RejectedPost;
 import batchfeed.post.StreamPost;
 import batchfeed.protocol.Marker;
@@ -42,6 +45,12 @@ final class PostCommand implements Runnable {
     @Option(names = "--from-rejected", description = "Post the feed's rejected sentences again, in place of files.")
     private boolean fromRejected;
 
+    @Option(
+            names = "--ahead",
+            paramLabel = "N",
+            description = "Wait while the slowest trainer is more than N batches behind.")
+    private @Nullable Integer ahead;
+
     @Mixin(name = "corpus")
     private CorpusOptions input;
 
@@ -58,13 +67,19 @@ final class PostCommand implements Runnable {
         } else if (config == null) {
             throw new UsageError("add --config FILE to name the feed, or --dry-run to see the sentences");
         } else {
-            new PostReport(open(config), marker).run();
+            post(config, marker);
         }
     }
 
     private void checkCall(@Nullable Marker marker) {
         if (dryRun && (resume || fromRejected)) {
             throw new UsageError("--dry-run does not talk to Kafka, so it cannot go with --resume or --from-rejected");
+        }
+        if (ahead != null && (ahead < 1 || dryRun)) {
+            throw new UsageError(
+                    dryRun
+                            ? "--dry-run does not talk to Kafka, so it cannot go with --ahead"
+                            : "--ahead takes a number of batches, 1 or more");
         }
         boolean readsFiles = requireNonNull(command.mixins().get("corpus")).args().stream()
                 .anyMatch(argument -> !argument.originalStringValues().isEmpty());
@@ -76,15 +91,28 @@ final class PostCommand implements Runnable {
         }
     }
 
-    private Post open(FeedConfig config) {
-        if (fromRejected) {
-            return new RejectedPost(connection.connect(config), config);
-        }
-        Corpus corpus = input.checkedCorpus(config);
-        if (resume && corpus.isStream()) {
+    private void post(FeedConfig config, @Nullable Marker marker) {
+        Corpus corpus = fromRejected ? null : input.checkedCorpus(config);
+        if (resume && corpus != null && corpus.isStream()) {
             throw new UsageError("--resume must read the input again, which standard input and pipes do not allow");
         }
         Cluster cluster = connection.connect(config);
+        Post post = open(cluster, config, corpus);
+        Poster poster = post.poster();
+        PostReport report = new PostReport(post, marker);
+        poster.watch(new Lookout(cluster, config.topics(), poster.feed(), report::tell));
+        try (Pace pace = ahead == null ? null : new Pace(cluster, config.topics(), poster, ahead, report::tell)) {
+            if (pace != null) {
+                poster.watch(sentence -> pace.awaitTurn());
+            }
+            report.run();
+        }
+    }
+
+    private Post open(Cluster cluster, FeedConfig config, @Nullable Corpus corpus) {
+        if (corpus == null) {
+            return new RejectedPost(cluster, config);
+        }
         return corpus.isStream() || corpus.files().isEmpty()
                 ? new StreamPost(cluster, config, corpus)
                 : new FilePost(cluster, config, corpus, resume);

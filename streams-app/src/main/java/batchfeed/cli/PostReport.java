@@ -107,7 +107,7 @@ final class PostReport {
         }
     }
 
-    private synchronized void tell(String message) {
+    synchronized void tell(String message) {
         clearLine();
         Terminal.tell(message);
     }

@@ -9,8 +9,6 @@ import batchfeed.error.Wording;
 import batchfeed.kafka.Cluster;
 import batchfeed.protocol.Marker;
 import batchfeed.record.Sentence;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -19,10 +17,29 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Posts files, and can go on where an earlier post of them stopped. To resume, it reads them again from the top without
- * sending, and goes on only if that gives the very records that were committed.
+ * sending, and goes on only if that gives the very records that were committed. Only then does it stop the earlier post,
+ * if that still runs, and catch up with what it has committed meanwhile.
  */
 public final class FilePost implements Post {
     private static final String START_OVER = "; without --resume, post starts from the beginning";
+
+    /**
+     * @param files stands for their contents
+     * @param sentencesTopicId null where release 0.1.0 wrote it
+     */
+    record Reached(
+            int format,
+            @Nullable String files,
+            long sentences,
+            long markers,
+            long checksum,
+            boolean stoppedAtFault,
+            @Nullable String sentencesTopicId)
+            implements PostLog.Position {
+        long records() {
+            return sentences + markers;
+        }
+    }
 
     private final Corpus corpus;
     private final boolean resume;
@@ -30,7 +47,8 @@ public final class FilePost implements Post {
     private final Poster poster;
     private final Tally tally = new Tally();
     // The earlier post's position, until the reading has reached it.
-    private @Nullable JsonNode earlier;
+    private @Nullable Reached earlier;
+    private boolean tookOver;
     private volatile boolean resumable = true;
 
     public FilePost(Cluster cluster, FeedConfig config, Corpus corpus, boolean resume) {
@@ -47,8 +65,17 @@ public final class FilePost implements Post {
 
     @Override
     public void run(@Nullable Marker marker, Consumer<String> notices) {
-        earlier = resume ? findEarlier(notices) : null;
         poster.keep(tally);
+        if (resume) {
+            earlier = findEarlier();
+            if (earlier == null) {
+                takeOver();
+            }
+            notices.accept(
+                    earlier == null
+                            ? "nothing of these files has been posted, so this starts at the beginning"
+                            : "resuming after " + Wording.count(earlier.sentences(), "sentence"));
+        }
         if (earlier == null) {
             // Or a resume would find the position of the post before this one.
             poster.amend(() -> {});
@@ -72,26 +99,37 @@ public final class FilePost implements Post {
         return resumable ? "the same command with --resume goes on from there" : "";
     }
 
-    private @Nullable JsonNode findEarlier(Consumer<String> notices) {
-        Map<String, JsonNode> positions = poster.positions();
-        JsonNode position = positions.get(stamps.places());
+    private @Nullable Reached findEarlier() {
+        Map<String, Reached> positions = poster.log().read(Reached.class);
+        positions.values().removeIf(position -> !isOnThisTopic(position));
+        Reached position = positions.get(stamps.places());
         if (position == null && positions.values().stream().anyMatch(this::hasSameContents)) {
             throw refusal("these files were posted under another path; resume them there");
         }
-        if (position == null || recordsIn(position) == 0) {
-            notices.accept("nothing of these files has been posted, so this starts at the beginning");
+        if (position == null || position.records() == 0) {
             return null;
         }
-        if (!hasSameContents(position) && !position.path("stopped_at_fault").asBoolean()) {
+        if (!hasSameContents(position) && !position.stoppedAtFault()) {
             throw refusal("the files have changed since they were posted");
         }
-        notices.accept(
-                "resuming after " + Wording.count(position.path("sentences").asLong(), "sentence"));
         return position;
     }
 
-    private boolean hasSameContents(JsonNode position) {
-        return position.path("files").asText().equals(stamps.contents());
+    /** A position outlasts a reset, after which the feed may read another topic. */
+    private boolean isOnThisTopic(Reached position) {
+        return position.sentencesTopicId() == null
+                || position.sentencesTopicId().equals(poster.feed().sentencesTopicId());
+    }
+
+    private boolean hasSameContents(Reached position) {
+        return stamps.contents().equals(position.files());
+    }
+
+    private void takeOver() {
+        tookOver = true;
+        Reached last = poster.takeOver(Reached.class);
+        earlier = last == null || !isOnThisTopic(last) ? tally.position() : last;
+        compareWith(earlier);
     }
 
     private void offer(Sentence sentence) {
@@ -112,17 +150,19 @@ public final class FilePost implements Post {
         }
     }
 
-    private void compareWith(JsonNode position) {
-        if (tally.sentences + tally.markers == recordsIn(position)) {
-            if (tally.checksum.getValue() != position.path("checksum").asLong()) {
-                throw different();
-            }
-            earlier = null;
+    private void compareWith(Reached position) {
+        long read = tally.sentences + tally.markers;
+        if (read < position.records()) {
+            return;
         }
-    }
-
-    private static long recordsIn(JsonNode position) {
-        return position.path("sentences").asLong() + position.path("markers").asLong();
+        if (read > position.records() || tally.checksum.getValue() != position.checksum()) {
+            throw different();
+        }
+        if (tookOver) {
+            earlier = null;
+        } else {
+            takeOver();
+        }
     }
 
     private Failure different() {
@@ -131,7 +171,8 @@ public final class FilePost implements Post {
 
     private Failure refusal(String cause) {
         resumable = false;
-        return new Failure("cannot resume: " + cause + START_OVER);
+        return new Failure("cannot resume: " + cause
+                + (tookOver ? "; a post of these files was running, and has been stopped" : "") + START_OVER);
     }
 
     private final class Tally implements Journal {
@@ -154,13 +195,15 @@ public final class FilePost implements Post {
         }
 
         @Override
-        public ObjectNode position() {
-            return PostLog.newPosition()
-                    .put("files", stamps.contents())
-                    .put("sentences", sentences)
-                    .put("markers", markers)
-                    .put("checksum", checksum.getValue())
-                    .put("stopped_at_fault", stoppedAtFault);
+        public Reached position() {
+            return new Reached(
+                    PostLog.FORMAT,
+                    stamps.contents(),
+                    sentences,
+                    markers,
+                    checksum.getValue(),
+                    stoppedAtFault,
+                    poster.feed().sentencesTopicId());
         }
     }
 }

@@ -1,7 +1,6 @@
 package batchfeed.post;
 
 import batchfeed.protocol.Marker;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 
 /**
  * Follows what a {@link Poster} sends, and gives the position that commits with it. The poster calls it under its lock,
@@ -12,5 +11,5 @@ interface Journal {
 
     void sent(Marker marker);
 
-    ObjectNode position();
+    PostLog.Position position();
 }

@@ -6,12 +6,13 @@ import batchfeed.config.FeedConfig;
 import batchfeed.error.Failure;
 import batchfeed.kafka.Cluster;
 import batchfeed.meta.FeedDescription;
+import batchfeed.protocol.HeaderText;
 import batchfeed.protocol.Marker;
-import batchfeed.record.Limits;
+import batchfeed.protocol.Retry;
 import batchfeed.record.Sentence;
-import com.fasterxml.jackson.databind.JsonNode;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -19,14 +20,13 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
 import org.apache.kafka.common.errors.ProducerFencedException;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,10 +37,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Poster implements AutoCloseable {
     private static final long COMMIT_MILLIS = 200;
-    // The longest that a killed post's open transaction holds up the feed.
-    private static final int TRANSACTION_MILLIS = 20_000;
-    private static final int PATIENCE_MILLIS = 30_000;
-    private static final int UNSENT_BYTES = 16 << 20;
 
     private final Cluster cluster;
     private final FeedDescription feed;
@@ -49,7 +45,7 @@ public final class Poster implements AutoCloseable {
     private final String key;
     private final PostLog log;
     private final SentenceWriter writer;
-    private final KafkaProducer<byte[], byte[]> producer;
+    private final Transactions transactions;
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(task -> {
         Thread thread = new Thread(task, "post-commit");
         thread.setDaemon(true);
@@ -59,9 +55,11 @@ public final class Poster implements AutoCloseable {
     private final ReentrantLock lock = new ReentrantLock(true);
     private final AtomicLong committedSentences = new AtomicLong();
     private final AtomicLong committedMarkers = new AtomicLong();
+    private Consumer<Sentence> beforeEach = sentence -> {};
     private @Nullable Journal journal;
+    private PostLog.@Nullable Position logged;
     private @Nullable Failure failure;
-    private boolean inTransaction;
+    private boolean uncommitted;
     private int nextPartition;
     private long sentences;
     private long markers;
@@ -75,7 +73,7 @@ public final class Poster implements AutoCloseable {
         this(cluster, config, UUID.randomUUID().toString());
     }
 
-    /** Takes over from any earlier post with this key: that one stops, and its open transaction is aborted. */
+    /** An earlier post with this key runs on until this one sends, or {@linkplain #takeOver takes over}. */
     Poster(Cluster cluster, FeedConfig config, String key) {
         feed = FeedDescription.read(cluster, config);
         this.cluster = cluster;
@@ -84,25 +82,30 @@ public final class Poster implements AutoCloseable {
         partitions = feed.sentencePartitions();
         // Many short posts must not all begin at the same partition.
         nextPartition = ThreadLocalRandom.current().nextInt(partitions);
-        log = new PostLog(cluster, config.topics());
+        log = new PostLog(cluster, config.topics().posts());
         writer = SentenceWriter.of(cluster, feed);
-        producer = new KafkaProducer<>(
-                settings(cluster, feed.name() + ".post." + key, partitions),
-                new ByteArraySerializer(),
-                new ByteArraySerializer());
-        try {
-            producer.initTransactions();
-        } catch (KafkaException e) {
-            producer.close(Duration.ZERO);
-            throw explain(e);
-        }
+        transactions = new Transactions(cluster, feed.name() + ".post." + key, partitions, this::checkNoSuccessor);
         var unused = timer.scheduleWithFixedDelay(this::commit, COMMIT_MILLIS, COMMIT_MILLIS, TimeUnit.MILLISECONDS);
     }
 
+    /** Shows each sentence to the watcher first, which may hold the post back. */
+    public void watch(Consumer<Sentence> watcher) {
+        beforeEach = beforeEach.andThen(watcher);
+    }
+
     public void post(Sentence sentence) {
+        post(sentence, null);
+    }
+
+    void post(Sentence sentence, @Nullable Retry retry) {
         byte[] value = writer.write(sentence);
+        beforeEach.accept(sentence);
         inTransaction(() -> {
-            send(new ProducerRecord<>(topic, nextPartition, null, value));
+            ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, nextPartition, null, value);
+            if (retry != null) {
+                retry.addTo(record.headers());
+            }
+            transactions.send(record);
             nextPartition = (nextPartition + 1) % partitions;
             sentences++;
             if (journal != null) {
@@ -113,11 +116,16 @@ public final class Poster implements AutoCloseable {
 
     /** Sends the marker to every partition, all or none. */
     public void mark(Marker marker) {
+        mark(marker, Map.of());
+    }
+
+    void mark(Marker marker, Map<String, String> headers) {
         inTransaction(() -> {
             for (int partition = 0; partition < partitions; partition++) {
                 ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, partition, null, null);
                 marker.addTo(record.headers());
-                send(record);
+                headers.forEach((name, text) -> HeaderText.add(record.headers(), name, text));
+                transactions.send(record);
             }
             markers++;
             if (journal != null) {
@@ -129,12 +137,14 @@ public final class Poster implements AutoCloseable {
     /** Returns when everything sent so far has been committed. */
     public void commit() {
         locked(() -> {
-            if (inTransaction) {
-                if (journal != null) {
-                    send(log.entry(key, journal.position()));
+            if (uncommitted) {
+                PostLog.Position position = journal == null ? null : journal.position();
+                if (position != null) {
+                    transactions.send(log.entry(key, position));
                 }
-                producer.commitTransaction();
-                inTransaction = false;
+                transactions.commit();
+                uncommitted = false;
+                logged = position;
                 committedSentences.set(sentences);
                 committedMarkers.set(markers);
             }
@@ -154,6 +164,11 @@ public final class Poster implements AutoCloseable {
         return topic;
     }
 
+    /** As it was when the post began. */
+    public FeedDescription feed() {
+        return feed;
+    }
+
     /** Commits what has been sent, unless Kafka has failed before. */
     @Override
     public void close() {
@@ -165,21 +180,25 @@ public final class Poster implements AutoCloseable {
         } finally {
             failure = requireNonNullElse(failure, new Failure("the post was stopped"));
             timer.shutdown();
-            producer.close(Duration.ZERO);
+            transactions.close(Duration.ZERO);
             lock.unlock();
         }
-    }
-
-    FeedDescription feed() {
-        return feed;
     }
 
     byte[] valueOf(Sentence sentence) {
         return writer.write(sentence);
     }
 
-    Map<String, JsonNode> positions() {
-        return log.read();
+    PostLog log() {
+        return log;
+    }
+
+    /** Stops any other post with this key, aborts its open transaction, and gives the position that it came to. */
+    <P extends PostLog.Position> @Nullable P takeOver(Class<P> type) {
+        locked(transactions::takeOver);
+        P position = log.read(type).get(key);
+        locked(() -> logged = position);
+        return position;
     }
 
     /** From now on, commits the journal's position with every transaction. */
@@ -193,12 +212,17 @@ public final class Poster implements AutoCloseable {
         commit();
     }
 
+    private void checkNoSuccessor() {
+        if (journal != null
+                && !Objects.equals(
+                        logged, log.read(journal.position().getClass()).get(key))) {
+            throw new ProducerFencedException("the position has moved");
+        }
+    }
+
     private void inTransaction(Runnable work) {
         locked(() -> {
-            if (!inTransaction) {
-                producer.beginTransaction();
-                inTransaction = true;
-            }
+            uncommitted = true;
             work.run();
         });
     }
@@ -211,23 +235,15 @@ public final class Poster implements AutoCloseable {
                 throw failure;
             }
             work.run();
-        } catch (KafkaException | IllegalStateException e) {
-            failure = explain(e);
-            abandonTransaction();
+        } catch (KafkaException | IllegalStateException | Failure e) {
+            if (failure == null) {
+                failure = e instanceof Failure known ? known : explain(e);
+                transactions.close(Duration.ofSeconds(2));
+            }
             throw failure;
         } finally {
             lock.unlock();
         }
-    }
-
-    private void abandonTransaction() {
-        // Closing gracefully aborts the transaction if the broker is there. If it is not, its timeout will.
-        producer.close(Duration.ofSeconds(2));
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // A record that fails makes the commit fail.
-    private void send(ProducerRecord<byte[], byte[]> record) {
-        producer.send(record);
     }
 
     private Failure explain(RuntimeException error) {
@@ -235,29 +251,10 @@ public final class Poster implements AutoCloseable {
         if (cause instanceof ProducerFencedException || cause instanceof InvalidProducerEpochException) {
             return new Failure(
                     "another post of the same input has taken over, or this one stood still for more than "
-                            + TRANSACTION_MILLIS / 1000 + " s",
+                            + Transactions.TIMEOUT_MILLIS / 1000 + " s",
                     error);
         }
         Throwable known = ExceptionUtils.throwableOfType(error, ApiException.class);
         return cluster.failure("write " + topic, requireNonNullElse(known, cause));
-    }
-
-    private static Map<String, Object> settings(Cluster cluster, String transactionalId, int partitions) {
-        Map<String, Object> settings = cluster.clientSettings();
-        settings.putIfAbsent("batch.size", Math.min(256 * 1024, UNSENT_BYTES / partitions));
-        settings.putIfAbsent("linger.ms", 50);
-        settings.putIfAbsent("send.buffer.bytes", -1);
-        // The broker asks a new transaction to retry while it finishes the last one.
-        settings.putIfAbsent("retry.backoff.ms", 20);
-        if (!settings.containsKey("delivery.timeout.ms")) {
-            settings.putIfAbsent("request.timeout.ms", TRANSACTION_MILLIS);
-        }
-        settings.put("max.block.ms", PATIENCE_MILLIS);
-        settings.put("max.request.size", Limits.SENTENCE_BYTES + Limits.RECORD_OVERHEAD_BYTES);
-        settings.put("acks", "all");
-        settings.put("enable.idempotence", true);
-        settings.put("transactional.id", transactionalId);
-        settings.put("transaction.timeout.ms", TRANSACTION_MILLIS);
-        return settings;
     }
 }

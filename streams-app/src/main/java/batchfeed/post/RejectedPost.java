@@ -1,34 +1,90 @@
 package batchfeed.post;
 
+import static java.util.Objects.requireNonNullElse;
+
 import batchfeed.config.FeedConfig;
+import batchfeed.config.Topics;
 import batchfeed.error.Wording;
 import batchfeed.kafka.Cluster;
 import batchfeed.protocol.Marker;
-import batchfeed.read.FeedReader;
+import batchfeed.protocol.Retry;
+import batchfeed.protocol.Written;
+import batchfeed.record.Reason;
+import batchfeed.record.Rejected;
 import batchfeed.record.Sentence;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.MissingNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** Posts again the sentences that have been rejected since it last ran. One that fails again waits for the next run. */
+/**
+ * Posts rejected sentences again: all that have not been tried, or only those that added labels now cover. One that
+ * fails again is a new rejection. Python's _retry.py shares the position.
+ */
 public final class RejectedPost implements Post {
     private static final String KEY = "rejected";
+    // These were rejected on purpose.
+    private static final Set<String> LEFT_ALONE = Set.of(Reason.DUPLICATE.code(), Reason.HELD_OUT.code());
+
+    /** Before {@code nextOffset}, each unknown-label that the first {@code labels} labels cover has been tried. */
+    record LabelsTried(int labels, long nextOffset) {}
+
+    /** @param nextOffset all before it has been tried */
+    record Tried(int format, @Nullable String batchesTopicId, long nextOffset, List<LabelsTried> labelsTried)
+            implements PostLog.Position {
+        Tried {
+            labelsTried = requireNonNullElse(labelsTried, List.of());
+        }
+
+        Tried allUpTo(long offset) {
+            return new Tried(
+                    format,
+                    batchesTopicId,
+                    offset,
+                    labelsTried.stream()
+                            .filter(each -> each.nextOffset() > offset)
+                            .toList());
+        }
+
+        Tried labelsUpTo(int labels, long offset) {
+            Stream<LabelsTried> kept =
+                    labelsTried.stream().filter(each -> each.labels() > labels || each.nextOffset() > offset);
+            return new Tried(
+                    format,
+                    batchesTopicId,
+                    nextOffset,
+                    Stream.concat(kept, Stream.of(new LabelsTried(labels, offset)))
+                            .toList());
+        }
+
+        boolean covers(long offset, int labelsNeeded) {
+            return labelsTried.stream().anyMatch(each -> offset < each.nextOffset() && labelsNeeded <= each.labels());
+        }
+    }
 
     private final Cluster cluster;
-    private final FeedConfig config;
-    private final String batchesTopicId;
+    private final Topics topics;
     private final Poster poster;
-    private final Cursor cursor = new Cursor();
+    private final KnownLabels labels;
+    private final boolean onlyForLabels;
+    private Tried earlier;
     private long nextUnread;
     private long unreadable;
 
     public RejectedPost(Cluster cluster, FeedConfig config) {
+        this(cluster, config, null);
+    }
+
+    /** @param added if given, only what was rejected for a label and fits these is posted */
+    RejectedPost(Cluster cluster, FeedConfig config, @Nullable KnownLabels added) {
         this.cluster = cluster;
-        this.config = config;
-        this.poster = new Poster(cluster, config, KEY);
-        this.batchesTopicId = poster.feed().batchesTopicId();
+        topics = config.topics();
+        poster = new Poster(cluster, config, KEY);
+        onlyForLabels = added != null;
+        labels = added != null ? added : KnownLabels.read(cluster, topics, poster.feed());
+        earlier = new Tried(PostLog.FORMAT, poster.feed().batchesTopicId(), 0, List.of());
     }
 
     @Override
@@ -38,20 +94,29 @@ public final class RejectedPost implements Post {
 
     @Override
     public void run(@Nullable Marker marker, Consumer<String> notices) {
-        JsonNode earlier = poster.positions().getOrDefault(KEY, MissingNode.getInstance());
+        Tried stored = poster.takeOver(Tried.class);
         // A reset that keeps the sentences keeps this position too, but makes the rejected topic anew.
-        boolean sameTopic = earlier.path("batches_topic_id").asText().equals(batchesTopicId);
-        nextUnread = sameTopic ? earlier.path("next_offset").asLong() : 0;
-        cursor.catchUp();
+        if (stored != null && poster.feed().batchesTopicId().equals(stored.batchesTopicId())) {
+            earlier = stored;
+        }
+        nextUnread = earlier.nextOffset();
+        Cursor cursor = new Cursor(nextUnread);
         poster.keep(cursor);
-        try (FeedReader reader = FeedReader.rejected(cluster, config, FeedReader.Until.IDLE, notices)) {
-            reader.forEach(item -> retry((FeedReader.RejectedItem) item));
+        try (LogReader log = new LogReader(cluster)) {
+            if (log.oldest(new TopicPartition(topics.rejected(), 0)) > nextUnread + 1) {
+                notices.accept("retention has deleted some rejected records; starting at the oldest that is left");
+            }
+            log.read(topics.rejected(), nextUnread, record -> {
+                nextUnread = record.offset() + 1;
+                retry(record.offset(), Written.rejected(record));
+                return true;
+            });
         }
         if (marker != null) {
             poster.mark(marker);
         }
         poster.amend(cursor::catchUp);
-        if (unreadable > 0) {
+        if (unreadable > 0 && !onlyForLabels) {
             notices.accept("left out " + Wording.count(unreadable, "record")
                     + " that could not be read as a sentence; 'batchfeed tail --rejected' shows them");
         }
@@ -62,21 +127,31 @@ public final class RejectedPost implements Post {
         return "the same command goes on from there";
     }
 
-    private void retry(FeedReader.RejectedItem item) {
-        if (item.offset() >= nextUnread) {
-            nextUnread = item.offset() + 1;
-            Sentence sentence = item.rejected().sentence();
-            if (sentence == null) {
-                unreadable++;
-            } else {
-                poster.post(sentence);
-            }
+    private void retry(long offset, Rejected rejected) {
+        Sentence sentence = rejected.sentence();
+        if (sentence == null) {
+            unreadable++;
+        } else if (isDue(offset, rejected.code(), sentence)) {
+            poster.post(sentence, new Retry(poster.feed().batchesTopicId(), rejected.origin()));
         }
+    }
+
+    private boolean isDue(long offset, String code, Sentence sentence) {
+        if (!code.equals(Reason.UNKNOWN_LABEL.code())) {
+            return !onlyForLabels && !LEFT_ALONE.contains(code);
+        }
+        int needed = labels.neededBy(sentence);
+        return !earlier.covers(offset, needed)
+                && (!onlyForLabels || needed <= labels.names().size());
     }
 
     /** Trails the reading, and moves up only as a sentence joins the transaction. */
     private final class Cursor implements Journal {
         private long nextOffset;
+
+        Cursor(long nextOffset) {
+            this.nextOffset = nextOffset;
+        }
 
         void catchUp() {
             nextOffset = nextUnread;
@@ -91,8 +166,8 @@ public final class RejectedPost implements Post {
         public void sent(Marker marker) {}
 
         @Override
-        public ObjectNode position() {
-            return PostLog.newPosition().put("batches_topic_id", batchesTopicId).put("next_offset", nextOffset);
+        public Tried position() {
+            return onlyForLabels ? earlier.labelsUpTo(labels.names().size(), nextOffset) : earlier.allUpTo(nextOffset);
         }
     }
 }

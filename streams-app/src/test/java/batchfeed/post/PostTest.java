@@ -17,7 +17,10 @@ import batchfeed.kafka.Cluster;
 import batchfeed.kafka.Configs;
 import batchfeed.kafka.TopicScan;
 import batchfeed.local.LocalStack;
+import batchfeed.meta.AddedLabels;
+import batchfeed.meta.FeedDescription;
 import batchfeed.protocol.Marker;
+import batchfeed.protocol.Retry;
 import batchfeed.protocol.Written;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Origin;
@@ -32,9 +35,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -144,6 +150,8 @@ class PostTest {
         feed("");
         try (Poster first = new Poster(cluster, config, "same");
                 Poster second = new Poster(cluster, config, "same")) {
+            first.takeOver(FilePost.Reached.class);
+            second.takeOver(FilePost.Reached.class);
             assertThatThrownBy(() -> {
                         first.post(text("first"));
                         first.commit();
@@ -174,6 +182,129 @@ class PostTest {
     }
 
     @Test
+    void aResumeThatIsRefusedLeavesTheRunningPostAlone() throws IOException {
+        feed("");
+        Post running = new FilePost(cluster, config, corpus("run.txt", "a\nb\nc\n", Order.AS_WRITTEN), false);
+        Corpus shorter = corpus("run.txt", "a\nb\nc\n", new Order(false, List.of(), 1, 1, false, 0));
+        try (Poster poster = running.poster()) {
+            poster.watch(sentence -> {
+                if ("c".equals(sentence.text())) {
+                    poster.commit();
+                    assertThatThrownBy(() -> post(shorter, true, null)).hasMessageContaining("options have changed");
+                }
+            });
+            running.run(null, notice -> {});
+        }
+        assertThat(texts()).containsExactly("a", "b", "c");
+    }
+
+    @Test
+    void aResumeCatchesUpWithWhatTheRunningPostSentWhileItWasChecked() throws Exception {
+        feed("");
+        Corpus corpus = corpus("race.txt", "a\nb\nc\nd\n", Order.AS_WRITTEN);
+        Semaphore turns = new Semaphore(1);
+        Post running = new FilePost(cluster, config, corpus, false);
+        running.poster().watch(sentence -> turns.acquireUninterruptibly());
+        CompletableFuture<Void> first = CompletableFuture.runAsync(() -> running.run(null, notice -> {}));
+        await().until(() -> running.poster().sentences() == 1);
+        Post resumed = new FilePost(cluster, config, corpus, true);
+        try (Poster poster = resumed.poster()) {
+            resumed.run(null, resuming -> {
+                turns.release(2);
+                await().until(() -> running.poster().sentences() == 3);
+            });
+            assertThat(poster.sentences()).isEqualTo(1);
+        }
+        turns.release();
+        assertThatThrownBy(first::join).hasMessageContaining("has taken over");
+        running.poster().close();
+        assertThat(texts()).containsExactly("a", "b", "c", "d");
+    }
+
+    @Test
+    void aResetOnTheUsersTopicKeepsThePositionForThatTopicAlone() throws Exception {
+        Corpus corpus = corpus("own.txt", "a\nb\n", Order.AS_WRITTEN);
+        feed("");
+        FeedReset.plan(cluster, config, false).carryOut();
+        String name = config.name();
+        for (String topic : List.of("users-first", "users-first", "users-second")) {
+            try (Admin admin = cluster.admin()) {
+                if (!admin.listTopics().names().get().contains(topic)) {
+                    admin.createTopics(List.of(new NewTopic(topic, 1, (short) 1)))
+                            .all()
+                            .get();
+                }
+            }
+            config = Configs.named(folder, name, "topics: {sentences: " + topic + "}");
+            await().ignoreExceptions().until(() -> FeedTopics.provision(cluster, config, "", List.of(), "") != null);
+            post(corpus, true, null);
+            assertThat(texts()).containsExactly("a", "b");
+            FeedReset.plan(cluster, config, false).carryOut();
+        }
+    }
+
+    @Test
+    void aRetryNamesItsOriginAndLeavesWhatWasRejectedOnPurpose() {
+        feed("");
+        reject(Reason.DUPLICATE, text("twin"));
+        reject(Reason.HELD_OUT, text("exam"));
+        Origin origin = new Origin("support.messages", 2, 7);
+        reject(Rejected.of(new BadSentence(Reason.TOO_LONG, "long"), origin, text("long")));
+        retryRejected();
+        assertThat(texts()).containsExactly("long");
+        assertThat(Retry.of(records().get(0).headers()))
+                .isEqualTo(new Retry(FeedDescription.read(cluster, config).batchesTopicId(), origin));
+    }
+
+    @Test
+    void addedLabelsRetryEachSentenceOnceAsSoonAsAllItsLabelsAreKnown() throws IOException {
+        labelledFeed("task: tagging\nignore-tag: _");
+        reject(Reason.UNKNOWN_LABEL, tagged("b", "a", "_", "b"));
+        reject(Reason.UNKNOWN_LABEL, tagged("bc", "b", "c"));
+        reject(Reason.UNKNOWN_LABEL, tagged("z", "z"));
+        reject(Reason.TOO_LONG, tagged("long", "b"));
+        LabelChange change = new LabelChange(cluster, config);
+        assertThat(change.add(List.of("b", "a"), notice -> {}))
+                .isEqualTo(new LabelChange.Outcome(List.of("a", "b"), List.of("b"), 1));
+        reject(Reason.UNKNOWN_LABEL, tagged("late", "b"));
+        change.add(List.of("c"), notice -> {});
+        retryRejected();
+        assertThat(change.add(List.of("z"), notice -> {}).labels()).containsExactly("a", "b", "c", "z");
+        assertThat(texts()).containsExactly("LABELS", "b", "LABELS", "bc", "late", "z", "long", "LABELS");
+        for (String wrong : List.of("", " b", "b\nc", "_")) {
+            assertThatThrownBy(() -> change.add(List.of(wrong), notice -> {}))
+                    .hasMessageContaining("cannot be a label");
+        }
+    }
+
+    @Test
+    void labelsAreRefusedWhereTheyWouldChangeAWidthOrThereAreNone() throws IOException {
+        labelledFeed("task: classification\nproblem: multi-label");
+        assertThatThrownBy(() -> new LabelChange(cluster, config).add(List.of("b"), notice -> {}))
+                .hasMessageContaining("width");
+        feed("");
+        assertThatThrownBy(() -> new LabelChange(cluster, config).add(List.of("b"), notice -> {}))
+                .hasMessageContaining("has no labels");
+    }
+
+    @Test
+    void whatWouldBeRejectedOrMislearnedIsWarnedOfOnce() throws IOException {
+        labelledFeed("task: tagging\nignore-tag: _");
+        new AddedLabels(cluster, config.topics()).append(List.of("b"));
+        assertThat(warnings(tagged("", "a", "_", "b"), tagged("", "c"), tagged("", "d"), text("t"), text("u")))
+                .satisfiesExactly(
+                        label -> assertThat(label).startsWith("sentence 2 has the label 'c'"),
+                        field -> assertThat(field).startsWith("sentence 4 has no words"));
+        provision("task: causal-lm", List.of());
+        Sentence answered = text("q").toBuilder().target("a").build();
+        assertThat(warnings(answered, answered)).isEmpty();
+        assertThat(warnings(answered, text("q"), answered, text("q")))
+                .singleElement()
+                .asString()
+                .contains("only some");
+    }
+
+    @Test
     void aFeedThatNeverRanIsRefused() {
         FeedConfig unknown = Configs.named(folder, "never", "");
         assertThatThrownBy(() -> new Poster(new Cluster(stack.bootstrap(), stack.registryUrl(), unknown), unknown))
@@ -184,6 +315,33 @@ class PostTest {
         config = Configs.named(folder, "post" + FEEDS.incrementAndGet(), yaml);
         cluster = new Cluster(stack.bootstrap(), stack.registryUrl(), config);
         FeedTopics.provision(cluster, config, "encoding", List.of(), "fingerprint");
+    }
+
+    private void labelledFeed(String yaml) throws IOException {
+        provision(yaml + "\nlabels: [a]", List.of("a"));
+    }
+
+    private void provision(String yaml, List<String> labels) throws IOException {
+        String name = "post" + FEEDS.incrementAndGet();
+        config = FeedConfig.load(Files.writeString(
+                folder.resolve(name + ".yaml"), "name: " + name + "\ntokenizer: {path: t.json}\n" + yaml));
+        cluster = new Cluster(stack.bootstrap(), stack.registryUrl(), config);
+        FeedTopics.provision(cluster, config, "encoding", labels, "fingerprint");
+    }
+
+    private List<String> warnings(Sentence... sentences) {
+        List<String> warnings = new ArrayList<>();
+        List.of(sentences)
+                .forEach(new Lookout(cluster, config.topics(), FeedDescription.read(cluster, config), warnings::add));
+        return warnings;
+    }
+
+    private static Sentence tagged(String text, String... tags) {
+        return text(text).toBuilder().words(List.of(tags)).tags(List.of(tags)).build();
+    }
+
+    private void reject(Reason reason, Sentence sentence) {
+        reject(Rejected.of(new BadSentence(reason, "why"), new Origin(null, 0, 0), sentence));
     }
 
     private static Sentence text(String text) {

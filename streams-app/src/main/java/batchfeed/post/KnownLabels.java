@@ -1,0 +1,73 @@
+package batchfeed.post;
+
+import batchfeed.config.Topics;
+import batchfeed.kafka.Cluster;
+import batchfeed.meta.AddedLabels;
+import batchfeed.meta.FeedDescription;
+import batchfeed.record.Field;
+import batchfeed.record.Sentence;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A feed's labels at one moment, and how a sentence fits them. */
+final class KnownLabels {
+    private final List<String> names;
+    private final List<String> ignored;
+    private final List<Field<?>> fields;
+    private final Map<String, Integer> ids = new HashMap<>();
+
+    KnownLabels(FeedDescription feed, List<String> names) {
+        this.names = names;
+        names.forEach(name -> ids.put(name, ids.size()));
+        ignored = feed.toJson()
+                .path("ignored_labels")
+                .valueStream()
+                .map(each -> each.asText())
+                .toList();
+        // The labels of a multi-label feed are looked up too, though they cannot grow.
+        fields = (feed.labelFields().isEmpty()
+                        ? feed.reads().stream().filter(Field.LABELS.name()::equals)
+                        : feed.labelFields().stream())
+                .map(Field::named)
+                .<Field<?>>flatMap(Optional::stream)
+                .toList();
+    }
+
+    /** With those that were added live. */
+    static KnownLabels read(Cluster cluster, Topics topics, FeedDescription feed) {
+        return new KnownLabels(feed, new AddedLabels(cluster, topics).after(feed.labels()));
+    }
+
+    List<String> names() {
+        return names;
+    }
+
+    /** Whether a sentence may hold it though it is no label, as with tagging's ignore-tag. */
+    boolean ignores(String name) {
+        return ignored.contains(name);
+    }
+
+    Optional<String> firstUnknownIn(Sentence sentence) {
+        return labelsOf(sentence).filter(label -> !ids.containsKey(label)).findFirst();
+    }
+
+    /** How many of the first labels hold all of the sentence's; more than there are, if they don't. */
+    int neededBy(Sentence sentence) {
+        return 1
+                + labelsOf(sentence)
+                        .mapToInt(label -> ids.getOrDefault(label, ids.size()))
+                        .max()
+                        .orElse(ids.size());
+    }
+
+    private Stream<String> labelsOf(Sentence sentence) {
+        return fields.stream()
+                .<Object>flatMap(field -> Stream.ofNullable(sentence.get(field)))
+                .<Object>flatMap(value -> value instanceof List<?> list ? list.stream() : Stream.of(value))
+                .map(Object::toString)
+                .filter(label -> !ignored.contains(label));
+    }
+}
