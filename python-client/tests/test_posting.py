@@ -1,18 +1,25 @@
 import json
 import random
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 
 import datasets
 import numpy as np
+import pandas as pd
 import pytest
 import samples
+import tokenizers
+import transformers
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
+from confluent_kafka.admin import NewTopic
 from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 from scripted import SCHEMAS
 
-from batchfeed import BadSentence, Feed, UnknownFeed, post
+from batchfeed import BadSentence, Feed, Poster, UnknownFeed, Unreachable, post
 from batchfeed._chat import segments_of
 
 NAME = "posted"
@@ -31,8 +38,8 @@ def labels_by_id(feed):
     return {name: [feed.labels[label] for label in labels if label != -100] for name, labels in rows}
 
 
-def test_the_packaged_schema_is_the_projects():
-    assert files("batchfeed").joinpath("Sentence.avsc").read_text() == (SCHEMAS / "Sentence.avsc").read_text()
+def test_the_packaged_schema_is_the_first_releases():
+    assert files("batchfeed").joinpath("Sentence.avsc").read_text() == (SCHEMAS / "v1" / "Sentence.avsc").read_text()
 
 
 def test_confluents_own_serializers_post_a_sentence_and_decode_a_batch(feed, stack):
@@ -91,13 +98,11 @@ def test_a_sentence_just_under_the_limit_is_batched(feed, stack):
     [
         ({"words": "a fox"}, "'words' must be a list"),
         ({"words": ["a", None]}, "'words' holds None in place of text"),
-        ({"heads": [1.5]}, "in place of a word's number"),
-        ({"segments": [{"text": "a"}]}, "'train': True"),
-        ({"text": "\ud83d"}, "surrogates not allowed"),
+        ({"words": ["\ud83d"]}, "surrogates not allowed"),
         ({"text": "x" * 4_000_000}, "the limit is 4,000,000"),
         (7, "expected a dict"),
     ],
-    ids=range(7),
+    ids=range(5),
 )
 def test_a_bad_sentence_stops_the_post_and_says_how_far_it_came(feed, stack, bad, message):
     with pytest.raises(BadSentence, match=f"sentence 1: .*{message}.*The 1 before it were posted"):
@@ -119,6 +124,101 @@ def test_misnamed_columns_are_refused_before_anything_is_posted(feed, stack):
         post("nowhere", [GOOD], **stack.address)
     post(NAME, end=True, **stack.address)
     assert list(feed) == []
+
+
+def test_a_frame_is_posted_by_its_rows_and_its_unknown_label_is_warned_of(feed, stack, caplog):
+    assert post(NAME, pd.DataFrame([GOOD, {**GOOD, "tags": ["ADJ"]}]), end=True, **stack.address) == 2
+    assert labels_by_id(feed) == {"good": ["NOUN"]}
+    assert "sentence 1 has the label 'ADJ'" in caplog.text
+
+
+def test_a_poster_takes_sentences_from_many_threads_and_outlasts_a_bad_one(feed, stack):
+    def serve(sentence):
+        poster.send(sentence)
+        if sentence["id"].endswith("00"):
+            poster.flush()
+            with pytest.raises(BadSentence, match="must be a list"):
+                poster.send({"words": "a fox"})
+
+    sentences = samples.tagged(1000)
+    # Each with other keys than the last, which the reader caches.
+    mixed = [dict(reversed(each.items())) if index % 2 else each for index, each in enumerate(sentences)]
+    with Poster(NAME, **stack.address) as poster, ThreadPoolExecutor(8) as pool:
+        list(pool.map(serve, mixed))
+        poster.mark("end")
+    assert sorted(each for batch in feed for each in batch.ids) == sorted(each["id"] for each in sentences)
+    with pytest.raises(RuntimeError, match="closed"):
+        poster.send(GOOD)
+
+
+def test_a_poster_that_is_never_closed_delivers_at_exit(feed, stack):
+    script = f"import batchfeed; poster = batchfeed.Poster({NAME!r}, **{stack.address}); poster.send({GOOD})"
+    subprocess.run([sys.executable, "-c", script], check=True)
+    post(NAME, end=True, **stack.address)
+    assert labels_by_id(feed) == {"good": ["NOUN"]}
+
+
+def test_a_full_queue_refuses_and_loses_nothing_that_it_took(feed, stack):
+    settings = {"queue.buffering.max.messages": 2, "linger.ms": 600_000}
+    with Poster(NAME, max_block=0, kafka_settings=settings, **stack.address) as poster:
+        poster.send({**GOOD, "id": "1"})
+        poster.send({**GOOD, "id": "2"})
+        with pytest.raises(Unreachable, match="this one was not taken"):
+            poster.send(GOOD)
+        poster.mark("end")
+    assert labels_by_id(feed).keys() == {"1", "2"}
+
+
+def test_what_kafka_refuses_is_raised_once_and_the_poster_goes_on(scripted, stack):
+    feed = scripted()
+    topic = NewTopic(f"{feed.name}.small", 1, config={"max.message.bytes": "1000"})
+    feed.admin.create_topics([topic])[topic.topic].result()
+    feed.describe(sentences_topic=topic.topic, sentence_partitions=1)
+    noise = random.Random(0).randbytes(2000).hex()
+    poster = Poster(feed.name, **stack.address)
+    poster.send(noise)
+    with pytest.raises(Unreachable, match="did not take 1 of the 1 records"):
+        poster.flush()
+    poster.send("small")
+    poster.flush()
+    poster.send(noise)
+    with pytest.raises(Unreachable, match="did not take 1 of the 3 records"):
+        poster.close()
+
+
+def llama_2_like(template):
+    """Like Llama 2's, it puts a space before each stretch of text, and <s> before the whole."""
+    pieces = ["<unk>", "<s>", "</s>", *"▁[]:QAHiNo", "▁N", "▁No", "▁A"]
+    model = tokenizers.models.BPE(
+        {piece: index for index, piece in enumerate(pieces)}, [("▁", "N"), ("▁N", "o"), ("▁", "A")], unk_token="<unk>"
+    )
+    tokenizer = tokenizers.Tokenizer(model)
+    normalizers = tokenizers.normalizers
+    tokenizer.normalizer = normalizers.Sequence([normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")])
+    tokenizer.post_processor = tokenizers.processors.TemplateProcessing("<s> $A", special_tokens=[("<s>", 1)])
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, bos_token="<s>", eos_token="</s>", unk_token="<unk>", chat_template=template
+    )
+
+
+def test_a_conversation_gets_the_ids_of_apply_chat_template(stack):
+    turns = (
+        "{% for m in messages %}{% if m.role == 'user' %}Q: {{ m.content }} A:{% else %} {{ m.content }}</s>{% endif %}"
+        "{% endfor %}"
+    )
+    texts = {"Hi": "user", "No No": "assistant", "Hi Hi": "user", "No": "assistant"}
+    messages = [{"role": role, "content": text, "weight": int(text == "No")} for text, role in texts.items()]
+    templates = {"bare": llama_2_like(turns), "begun": llama_2_like("<s>" + turns)}
+    templates["bare"].save_pretrained(stack.folder / "llama-2")
+    with stack.running({"name": "chat", "task": "causal-lm", "tokenizer": {"path": "llama-2/tokenizer.json"}}):
+        for name, tokenizer in templates.items():
+            post("chat", [{"id": name, "messages": messages}], chat_template=tokenizer, **stack.address)
+        post("chat", end=True, **stack.address)
+        (batch,) = Feed("chat", idle_timeout=60, trainer=None, **stack.address)
+    assert sorted(batch.ids) == sorted(templates)
+    for name, ids, labels, length in zip(batch.ids, batch["input_ids"], batch["labels"], batch.lengths, strict=True):
+        assert ids[:length].tolist() == templates[name].apply_chat_template(messages)["input_ids"]
+        assert templates[name].convert_ids_to_tokens(labels[labels != -100]) == ["▁No", "</s>"]
 
 
 def test_status_shows_the_trainer(feed, stack):

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from batchfeed._batch import Batch
+from batchfeed._changes import add_labels, set_mix
 from batchfeed._errors import (
     BadSentence,
     FeedError,
@@ -14,7 +15,7 @@ from batchfeed._errors import (
     Unreachable,
 )
 from batchfeed._ordering import in_posting_order
-from batchfeed._post import post
+from batchfeed._post import Poster, post
 
 if TYPE_CHECKING:
     from batchfeed._feed import Feed
@@ -37,9 +38,12 @@ __all__ = [
     "FingerprintChanged",
     "IdleTimeout",
     "PositionLost",
+    "Poster",
     "StateMismatch",
     "UnknownFeed",
     "Unreachable",
+    "add_labels",
     "in_posting_order",
     "post",
+    "set_mix",
 ]

@@ -5,7 +5,10 @@ from typing import Any
 
 
 def segments_of(messages: Any, tokenizer: Any, tools: Any, is_inference: bool) -> list[dict[str, Any]]:
-    """Cuts the rendered conversation so that the assistant's turns are learned, with the tokens that close them."""
+    """Cuts the rendered conversation so that the assistant's turns are learned, with the tokens that close them.
+
+    A turn whose `weight` is 0 is context.
+    """
     if not isinstance(messages, list) or not all(isinstance(each, Mapping) and "role" in each for each in messages):
         raise ValueError("'messages' must be a list like [{'role': 'user', 'content': '...'}, ...]")
     # Arrow gives every message the keys of all the others, and templates test for a key's presence.
@@ -28,7 +31,7 @@ def segments_of(messages: Any, tokenizer: Any, tools: Any, is_inference: bool) -
     segments = []
     done = 0
     for turn in turns:
-        if turn == 0:  # A greeting that nothing prompted is context.
+        if turn == 0 or messages[turn].get("weight") == 0:  # A greeting that nothing prompted is context too.
             continue
         prompt = render(turn, prompt=True)
         end = _turn_end(whole, len(prompt), render(turn + 1), messages[turn].get("content"), tokenizer.eos_token)

@@ -38,6 +38,7 @@ class Description:
     needs: list[list[str]] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
     label_fields: list[str] = field(default_factory=list)
+    ignored_labels: list[str] = field(default_factory=list)
     join: bool = False
     inputs: list[str] = field(default_factory=list)
     mix: dict[str, float] = field(default_factory=dict)  # The config's shares.
@@ -47,6 +48,11 @@ class Description:
     @property
     def batches_topic(self) -> str:
         return f"{self.name}.batches"
+
+    @property
+    def application(self) -> str:
+        """The feed's consumer group, and the start of its internal topics' names."""
+        return f"{self.name}.batchfeed"
 
     @property
     def meta_topic(self) -> str:

@@ -1,30 +1,124 @@
-"""Writes sentences and markers to a feed."""
+"""Posts sentences and markers to a feed."""
 
-import io
-import json
-import uuid
-from collections.abc import Callable, Iterable, Mapping
-from importlib.resources import files
-from typing import Any
+import threading
+import weakref
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from typing import Any, Literal
 
-import fastavro
-from confluent_kafka import KafkaError, Message
-
+from batchfeed._ahead import pacing
 from batchfeed._cluster import DEFAULT_BOOTSTRAP, DEFAULT_REGISTRY, PATIENCE_SECONDS, Cluster
-from batchfeed._description import Description, describe, trainer_group
-from batchfeed._errors import BadSentence, Unreachable
+from batchfeed._description import describe, trainer_group
+from batchfeed._encode import encoder
+from batchfeed._errors import BadSentence
+from batchfeed._lookout import Lookout
 from batchfeed._probe import probing
+from batchfeed._sender import Sender, send_marker
 from batchfeed._sentences import RowReader
+from batchfeed._tables import rows_of
 
-SENTENCE_BYTES = 4_000_000
+
+class Poster:
+    """Posts sentences to the feed `name` as they come, from any number of threads. Make it once, and close it.
+
+    Args:
+        source: The corpus of the sentences that name none.
+        fields: Your column for a field, as in {"words": "tokens"}. None in place of a column leaves the field out.
+        features: A Hugging Face data set's, so that its ClassLabel numbers are posted as their names.
+        chat_template: A Hugging Face tokenizer, whose template turns `messages` into `segments`.
+        max_block: The seconds that `send` waits for room in a full queue.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        source: str | None = None,
+        fields: Mapping[str, str | None] | None = None,
+        features: Any = None,
+        chat_template: Any = None,
+        max_block: float = 1.0,
+        bootstrap: str = DEFAULT_BOOTSTRAP,
+        registry: str = DEFAULT_REGISTRY,
+        kafka_settings: Mapping[str, Any] | None = None,
+        registry_settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._cluster = Cluster(bootstrap, registry, kafka_settings or {}, registry_settings or {})
+        with probing(self._cluster, trainer_group(name)) as probe:
+            self._description = describe(probe, name)
+            topic, partitions = self._description.sentences_topic, range(self._description.sentence_partitions)
+            # Starting at the emptiest keeps many small posts even too.
+            self._first_partition = min(partitions, key=lambda partition: probe.offsets(topic, partition)[1])
+        self._rows = RowReader(self._description, fields or {}, features, chat_template)
+        self._encode = encoder(self._cluster, self._description)
+        self._lookout = Lookout(self._description)
+        self._defaults = {} if source is None else {"source": source}
+        self._max_block = max_block
+        self._count = 0
+        self._lock = threading.Lock()
+        self._sender = Sender(self._cluster, topic)
+        # A poster that is never closed still delivers, when it is dropped or the interpreter exits.
+        self._close = weakref.finalize(self, self._sender.close)
+
+    def send(self, sentence: Mapping[str, Any] | str) -> None:
+        """Queues a sentence, and does not wait for Kafka. If this raises, the sentence was not taken.
+
+        Raises:
+            BadSentence: It cannot be written.
+            Unreachable: Kafka has refused earlier sentences, or has been away until the queue was full.
+        """
+        self._check_usable()
+        with self._lock:
+            try:
+                fields = self._defaults | self._rows.read(sentence)
+                value = self._encode(fields)
+            except ValueError as error:
+                raise BadSentence(str(error)) from None
+            self._lookout.see(self._count, fields)
+            partition = (self._first_partition + self._count) % self._description.sentence_partitions
+            self._count += 1
+        with self._cluster.requests():
+            self._sender.send(partition, value, self._max_block)
+
+    def flush(self) -> None:
+        """Returns once Kafka has every sentence that was sent before. It sends no marker."""
+        self._check_usable()
+        with self._cluster.requests():
+            self._sender.flush()
+
+    def mark(self, marker: Literal["end", "flush"]) -> None:
+        """Follows what was sent before with a marker: "flush" closes the window, and "end" the epoch too."""
+        if marker not in ("end", "flush"):
+            raise ValueError(f"a marker is 'end' or 'flush', not {marker!r}")
+        self.flush()
+        with self._cluster.requests():
+            send_marker(self._cluster, self._description, marker)
+
+    def close(self) -> None:
+        """Waits as `flush` does, and gives up what Kafka has not taken by then."""
+        with self._cluster.requests():
+            self._close()
+
+    def __enter__(self) -> "Poster":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _check_usable(self) -> None:
+        if self._sender.is_inherited:
+            raise RuntimeError("a Poster does not survive a fork; make one in each worker process")
+        if not self._close.alive:
+            raise RuntimeError("this Poster is closed")
 
 
 def post(
     name: str,
-    sentences: Iterable[Mapping[str, Any] | str] = (),
+    sentences: Iterable[Any] = (),
     *,
     end: bool = False,
     flush: bool = False,
+    ahead: int | None = None,
     source: str | None = None,
     fields: Mapping[str, str | None] | None = None,
     chat_template: Any = None,
@@ -36,136 +130,39 @@ def post(
     """Posts sentences to the feed `name`, and returns how many once Kafka has them all.
 
     Args:
-        sentences: Dicts with a sentence's fields, or strings of text. A Hugging Face data set's ClassLabel numbers
-            are posted as their names. Other keys are ignored.
+        sentences: Dicts with a sentence's fields, strings of text, or a pandas, Polars or Arrow table. A Hugging Face
+            data set's ClassLabel numbers are posted as their names. Other keys are ignored.
         end: Follow them with an end marker, which ends the trainers' iteration.
         flush: Follow them with a flush marker, which closes the window now.
-        source: The corpus of those that name none.
-        fields: Your column for a field, as in {"words": "tokens"}. None in place of a column leaves the field out.
-        chat_template: A Hugging Face tokenizer, whose template turns `messages` into `segments`.
+        ahead: Wait while the slowest trainer is more than this many batches behind.
+        source, fields, chat_template: As for `Poster`.
     """
-    if isinstance(sentences, str | bytes | Mapping):
-        raise TypeError("sentences must be an iterable of them: put a single one in a list, or pick a data set's split")
-    if chat_template is not None and not hasattr(chat_template, "apply_chat_template"):
-        raise TypeError("chat_template takes the tokenizer that holds the template")
-    cluster = Cluster(bootstrap, registry, kafka_settings or {}, registry_settings or {})
-    with probing(cluster, trainer_group(name)) as probe:
-        description = describe(probe, name)
-        partitions = range(description.sentence_partitions)
-        # Starting at the emptiest keeps many small posts even too.
-        first = min(partitions, key=lambda partition: probe.offsets(description.sentences_topic, partition)[1])
-    rows = RowReader(description, fields or {}, getattr(sentences, "features", None), chat_template)
-    encode = _encoder(cluster, description)
-    defaults = {} if source is None else {"source": source}
-
-    with cluster.requests():
-        sender = _Sender(cluster, description.sentences_topic)
-        count = 0
-        try:
-            for row in sentences:
-                try:
-                    value = encode(defaults | rows.read(row))
-                except ValueError as error:
-                    raise BadSentence(f"sentence {count}: {error}. The {count} before it were posted") from None
-                sender.send((first + count) % len(partitions), value)
-                count += 1
-        finally:
-            sender.finish()
-        if end or flush:
-            _mark(cluster, description, b"end" if end else b"flush")
-    return count
-
-
-class _Sender:
-    def __init__(self, cluster: Cluster, topic: str) -> None:
-        self._topic = topic
-        self._errors: list[KafkaError] = []
-        errors = self._errors
-
-        def note(error: KafkaError | None, _: Message) -> None:
-            if error is not None:
-                errors.append(error)
-
-        self._sent = 0
-        self._producer = cluster.producer(
-            {
-                "message.max.bytes": SENTENCE_BYTES + 64 * 1024,
-                "delivery.report.only.error": False,
-                "on_delivery": note,
-            }
-        )
-
-    def send(self, partition: int, value: bytes | None, marker: bytes | None = None) -> None:
-        headers: Any = None if marker is None else [("batchfeed-marker", marker)]
-        self._producer.poll(0)
-        while not self._errors:
+    if ahead is not None and (isinstance(ahead, bool) or not isinstance(ahead, int) or ahead < 1):
+        raise ValueError(f"ahead is a number of batches, 1 or more, not {ahead!r}")
+    rows = rows_of(sentences)
+    poster = Poster(
+        name,
+        source=source,
+        fields=fields,
+        features=getattr(sentences, "features", None),
+        chat_template=chat_template,
+        max_block=PATIENCE_SECONDS,
+        bootstrap=bootstrap,
+        registry=registry,
+        kafka_settings=kafka_settings,
+        registry_settings=registry_settings,
+    )
+    count = 0
+    with poster, ExitStack() as stack:
+        pace = ahead and stack.enter_context(pacing(poster._cluster, poster._description, ahead, poster.flush))
+        for row in rows:
+            if pace:
+                pace.await_turn()
             try:
-                self._producer.produce(self._topic, value, partition=partition, headers=headers)
-            except BufferError:
-                self._producer.poll(0.1)
-            else:
-                self._sent += 1
-                return
-        self.finish()
-
-    def finish(self) -> None:
-        while self._producer.flush(0.5):  # In short waits, so that Ctrl-C is heard.
-            pass
-        if self._errors:
-            raise Unreachable(
-                f"Kafka confirmed only {self._sent - len(self._errors)} of the {self._sent} records sent to "
-                f"{self._topic}: {self._errors[0].str()}"
-            )
-
-
-def _mark(cluster: Cluster, description: Description, marker: bytes) -> None:
-    if description.sentence_partitions == 1:
-        sender = _Sender(cluster, description.sentences_topic)
-        sender.send(0, None, marker)
-        sender.finish()
-        return
-    # An end that reached only some partitions would put every later epoch out of step.
-    producer = cluster.producer({"transactional.id": f"{description.name}.post.{uuid.uuid4()}"})
-    producer.init_transactions(PATIENCE_SECONDS)
-    producer.begin_transaction()
-    for partition in range(description.sentence_partitions):
-        producer.produce(description.sentences_topic, None, partition=partition, headers=[("batchfeed-marker", marker)])
-    producer.commit_transaction(PATIENCE_SECONDS)
-
-
-def _encoder(cluster: Cluster, description: Description) -> Callable[[dict[str, Any]], bytes]:
-    def as_text(sentence: dict[str, Any]) -> bytes:
-        if set(sentence) != {"text"}:
-            raise ValueError(
-                f"the feed has `input: text`, which carries 'text' alone, but this has {list(sentence)}; "
-                "leave a field out with fields={FIELD: None}"
-            )
-        return _bounded(sentence["text"].encode())
-
-    def as_json(sentence: dict[str, Any]) -> bytes:
-        names = description.fields
-        # A name that the feed gives to one field no longer carries its namesake.
-        kept = (field for field in sentence if field in names or field not in names.values())
-        named = {names.get(field, field): sentence[field] for field in kept}
-        return _bounded(json.dumps(named, ensure_ascii=False, separators=(",", ":")).encode())
-
-    if description.input != "avro":
-        return as_json if description.input == "json" else as_text
-
-    schema_text = files("batchfeed").joinpath("Sentence.avsc").read_text(encoding="utf-8")
-    schema = fastavro.parse_schema(json.loads(schema_text))
-    # The feed's own subject even for another's topic, whose subject may hold a schema that ours would break.
-    header = b"\0" + cluster.register(f"{description.name}.sentences-value", schema_text).to_bytes(4, "big")
-
-    def as_avro(sentence: dict[str, Any]) -> bytes:
-        body = io.BytesIO()
-        fastavro.schemaless_writer(body, schema, sentence)
-        return header + _bounded(body.getvalue())
-
-    return as_avro
-
-
-def _bounded(value: bytes) -> bytes:
-    if len(value) > SENTENCE_BYTES:
-        raise ValueError(f"it takes {len(value):,} bytes, and the limit is {SENTENCE_BYTES:,}; split it")
-    return value
+                poster.send(row)
+            except BadSentence as error:
+                raise BadSentence(f"sentence {count}: {error}. The {count} before it were posted") from None
+            count += 1
+        if end or flush:
+            poster.mark("end" if end else "flush")
+    return count

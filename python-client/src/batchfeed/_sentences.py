@@ -1,22 +1,23 @@
-"""A user's rows to sentences."""
+"""A user's rows to sentences. The feed's description says which fields there are, and which it reads and needs."""
 
-import math
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Mapping
+from importlib.resources import files
 from typing import Any
 
 from batchfeed._chat import segments_of
 from batchfeed._description import Description
+from batchfeed._values import Reader, deeply_plain, number, plain, reader_of
 
-# What a task reads, as alternatives; and what it learns from, which inference does without.
-_NEEDS = {
-    "classification": (("text",), ("label",)),
-    "tagging": (("words",), ("tags",)),
-    "syntax": (("words",), ("heads", "relations")),
-    "translation": (("text",), ()),
-    "seq2seq": (("text",), ("target",)),
-    "causal-lm": (("text", "segments"), ()),
-    "masked-lm": (("text",), ()),
-}
+# Release 0.1.0 describes no schema, and reads this one.
+_FIRST_SCHEMA = files("batchfeed").joinpath("Sentence.avsc").read_text(encoding="utf-8")
+_FIRST_FIELDS = [field["name"] for field in json.loads(_FIRST_SCHEMA)["fields"]]
+# The field that holds the numbers which a row has under names of their own.
+COLUMNS = "columns"
+
+
+def schema_text(description: Description) -> str:
+    return description.sentence_schema or _FIRST_SCHEMA
 
 
 class RowReader:
@@ -25,11 +26,20 @@ class RowReader:
     def __init__(
         self, description: Description, fields: Mapping[str, str | None], features: Any, chat_template: Any
     ) -> None:
+        types = {field["name"]: field["type"] for field in json.loads(schema_text(description))["fields"]}
+        types.pop(COLUMNS, None)
+        known = [*types, *description.columns]
         for field in fields:
-            if field not in _READERS and field != "messages":
+            if field not in known and field != "messages":
                 raise ValueError(
-                    f"fields= maps a sentence's field to your column, and {field!r} is none of {', '.join(_READERS)}"
+                    f"fields= maps a sentence's field to your column, and {field!r} is none of {', '.join(known)}"
                 )
+        if chat_template is not None and not hasattr(chat_template, "apply_chat_template"):
+            raise TypeError("chat_template takes the tokenizer that holds the template")
+        reads = _FIRST_FIELDS if description.reads is None else description.reads
+        # A later field is left alone unless it is read, so that a row with such a column gives what it always gave.
+        self._readers = {name: reader_of(kind) for name, kind in types.items() if name in (*_FIRST_FIELDS, *reads)}
+        self._minded = {*reads, *fields}
         self._description = description
         self._fields = fields
         self._chat_template = chat_template
@@ -37,29 +47,36 @@ class RowReader:
         self._is_first = True
         # Rows mostly share their keys, so the columns are worked out only when those change.
         self._keys: tuple[Any, ...] = ()
-        self._columns: dict[str, Any] = {}
+        self._columns: list[tuple[str, Any, Reader]] = []
 
     def read(self, row: Any) -> dict[str, Any]:
-        if isinstance(row, str):
-            row = {"text": row}
         if not isinstance(row, Mapping):
-            raise ValueError(f"expected a dict such as {{'text': '...'}}, not {type(row).__name__}")
+            if not isinstance(text := plain(row), str | Mapping):
+                raise ValueError(f"expected a dict such as {{'text': '...'}}, not {type(row).__name__}")
+            row = {"text": text} if isinstance(text, str) else text
         if (keys := tuple(row)) != self._keys:
             self._keys = keys
-            self._columns = {field: column for field in _READERS if (column := self._column(field, row)) in row}
+            self._columns = [
+                (field, column, reader)
+                for field, reader in self._readers.items()
+                if (column := self._column(field, row)) in row or _is_path(column)
+            ]
         sentence = {}
-        for field, column in self._columns.items():
-            if (value := self._named(column, _plain(row[column]))) is not None:
-                sentence[field] = _READERS[field](column, value)
-        if self._chat_template is not None and row.get(column := self._column("messages", row)) is not None:
-            messages, tools = _plain(row[column]), _plain(row.get("tools"))
-            is_inference = self._description.mode == "inference"
-            sentence["segments"] = segments_of(messages, self._chat_template, tools, is_inference)
-            sentence.pop("text", None)
-            sentence.pop("target", None)
-        if self._is_first:
-            self._is_first = False
+        for field, column, reader in self._columns:
+            try:
+                if (value := self._named(column, _cell(row, column))) is not None:
+                    sentence[field] = reader(column, value)
+            except ValueError:
+                if field in self._minded:
+                    raise
+        if self._description.columns and (numbers := self._numbers(row)):
+            sentence[COLUMNS] = numbers
+        if self._chat_template is not None:
+            self._render(row, sentence)
+        # The first half of a sentence says nothing of the other's columns.
+        if self._is_first and not self._description.join:
             self._refuse_misnamed(row, sentence)
+            self._is_first = False
         return sentence
 
     def _column(self, field: str, row: Mapping[Any, Any]) -> str | None:
@@ -68,13 +85,31 @@ class RowReader:
         feeds_name = self._description.fields.get(field, field)
         return feeds_name if feeds_name in row else field
 
+    def _numbers(self, row: Mapping[Any, Any]) -> dict[str, float]:
+        numbers = {}
+        for name in self._description.columns:
+            column = self._column(name, row)
+            if (value := _cell(row, column)) is not None or (value := _cell(row, f"{COLUMNS}.{column}")) is not None:
+                numbers[name] = number(column, value)
+        return numbers
+
+    def _render(self, row: Mapping[Any, Any], sentence: dict[str, Any]) -> None:
+        if (messages := deeply_plain(_cell(row, self._column("messages", row)))) is None:
+            return
+        tools, is_inference = deeply_plain(row.get("tools")), self._description.mode == "inference"
+        sentence["segments"] = segments_of(messages, self._chat_template, tools, is_inference)
+        if "template_applied" in self._readers:
+            sentence["template_applied"] = True
+        sentence.pop("text", None)
+        sentence.pop("target", None)
+
     def _named(self, column: Any, value: Any) -> Any:
         """A ClassLabel's name. Data sets mark an example that has no label with -1."""
         names = self._class_names.get(column)
         if names is None or value is None or isinstance(value, str):
             return value
         if isinstance(value, list):
-            return [self._named(column, _plain(item)) for item in value]
+            return [self._named(column, plain(item)) for item in value]
         if not isinstance(value, int) or not -1 <= value < len(names):
             raise ValueError(f"{column!r} holds {value!r}, but its ClassLabel has {len(names)} names")
         return None if value == -1 else names[value]
@@ -83,17 +118,12 @@ class RowReader:
         """Spares the user a whole data set in the rejected topic."""
         columns = ", ".join(map(repr, row))
         for column in self._fields.values():
-            if column is not None and column not in row:
+            if column is not None and column not in row and _cell(row, column) is None:
                 raise ValueError(f"fields= names {column!r}, but the columns are {columns}")
-        used = {self._column(field, row) for field in _READERS}
-        inputs, targets = _NEEDS.get(self._description.task, ((), ()))
-        needs = [inputs] if self._description.mode == "inference" else [inputs, *((each,) for each in targets)]
-        for need in needs:
-            if (
-                need
-                and not used.issuperset(row)
-                and not any(f in sentence or self._column(f, row) in row for f in need)
-            ):
+        if {self._column(field, row) for field in (*self._readers, *self._description.columns)}.issuperset(row):
+            return
+        for need in self._description.needs:
+            if not any(field in sentence or self._column(field, row) in row for field in need):
                 is_chat = "segments" in need and "messages" in row
                 fix = "chat_template=tokenizer" if is_chat else f"fields={{{need[0]!r}: COLUMN}}"
                 raise ValueError(
@@ -101,61 +131,23 @@ class RowReader:
                 )
 
 
+def _is_path(column: Any) -> bool:
+    return isinstance(column, str) and "." in column
+
+
+def _cell(row: Any, column: Any) -> Any:
+    """Where the row has no such key, dots lead into nested dicts."""
+    if column in row:
+        return plain(row[column])
+    if not _is_path(column):
+        return None
+    for key in column.split("."):
+        row = row.get(key) if isinstance(row, Mapping) else None
+    return plain(row)
+
+
 def _class_names(features: Any) -> dict[str, list[str]]:
     if not isinstance(features, Mapping):
         return {}
     items: dict[str, Any] = {column: getattr(feature, "feature", feature) for column, feature in features.items()}
     return {column: item.names for column, item in items.items() if hasattr(item, "names")}
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's and PyTorch's values as Python's; pandas' NaN as missing."""
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return None if isinstance(value, float) and math.isnan(value) else value
-
-
-def _text(column: Any, value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    value = _plain(value)
-    if isinstance(value, int | float):
-        return str(value).lower()
-    raise ValueError(f"{column!r} holds {value!r:.60} in place of text")
-
-
-def _head(column: Any, value: Any) -> int:
-    text = _text(column, value)
-    if not text.removeprefix("-").isdecimal() or abs(int(text)) >= 2**31:
-        raise ValueError(f"{column!r} holds {value!r:.60} in place of a word's number")
-    return int(text)
-
-
-def _segment(column: Any, value: Any) -> dict[str, Any]:
-    if not isinstance(value, Mapping) or "text" not in value or not isinstance(_plain(value.get("train")), bool):
-        raise ValueError(f"each of {column!r} must be like {{'text': '...', 'train': True}}")
-    return {"text": _text(column, value["text"]), "train": bool(value["train"])}
-
-
-def _list_of(reader: Callable[[Any, Any], Any]) -> Callable[[Any, Any], list[Any]]:
-    def read(column: Any, value: Any) -> list[Any]:
-        if not isinstance(value, list | tuple):
-            raise ValueError(f"{column!r} must be a list, not {type(value).__name__}")
-        return [reader(column, item) for item in value]
-
-    return read
-
-
-_READERS: dict[str, Callable[[Any, Any], Any]] = {
-    "id": _text,
-    "source": _text,
-    "text": _text,
-    "text_pair": _text,
-    "words": _list_of(_text),
-    "label": _text,
-    "tags": _list_of(_text),
-    "heads": _list_of(_head),
-    "relations": _list_of(_text),
-    "target": _text,
-    "alignment": _text,
-    "segments": _list_of(_segment),
-}

@@ -1,0 +1,77 @@
+"""Warns of what the feed will make of a post, as far as its description tells."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from batchfeed._description import Description
+from batchfeed._sentences import COLUMNS
+
+_log = logging.getLogger("batchfeed")
+# Labels may be added while a long post runs, so only its beginning is judged.
+_FIRST = 1000
+
+
+def labels_of(sentence: Mapping[str, Any], description: Description) -> Iterator[str]:
+    """Those that the feed looks up in its labels."""
+    for field in description.label_fields or {"labels"}.intersection(description.reads or ()):
+        value = sentence.get(field) or ()
+        yield from (
+            each for each in ([value] if isinstance(value, str) else value) if each not in description.ignored_labels
+        )
+
+
+class Lookout:
+    """Gives each kind of warning once."""
+
+    def __init__(self, description: Description) -> None:
+        self._description = description
+        self._labels = set(description.labels)
+        self._warned: set[str] = set()
+        is_optional = "target" in (description.reads or ()) and ["target"] not in description.needs
+        self._watches_targets = is_optional and not description.join
+        self._first_has_target: bool | None = None
+
+    def see(self, index: int, sentence: Mapping[str, Any]) -> None:
+        if index < _FIRST:
+            self._check_fields(index, sentence)
+            self._check_labels(index, sentence)
+        if self._watches_targets and not sentence.get("segments"):
+            self._check_target(index, "target" in sentence)
+
+    def _check_fields(self, index: int, sentence: Mapping[str, Any]) -> None:
+        if self._description.join and "id" in sentence:
+            return
+        present = {*sentence, *sentence.get(COLUMNS, ())}
+        for need in (*self._description.needs, *([name] for name in self._description.columns)):
+            if present.isdisjoint(need):
+                self._warn(
+                    "missing-field",
+                    f"sentence {index} has no {need[0]!r}, so the feed will reject it and any like it; "
+                    f"if your column has another name, pass fields={{{need[0]!r}: COLUMN}}",
+                )
+
+    def _check_labels(self, index: int, sentence: Mapping[str, Any]) -> None:
+        for label in labels_of(sentence, self._description):
+            if label not in self._labels:
+                fix = "; add_labels() adds a label and retries its sentences" if self._description.label_fields else ""
+                self._warn(
+                    "unknown-label",
+                    f"sentence {index} has the label {label!r:.60}, which the feed lacks, so the feed will reject it "
+                    f"and any like it{fix}",
+                )
+
+    def _check_target(self, index: int, has_target: bool) -> None:
+        if self._first_has_target is None:
+            self._first_has_target = has_target
+        elif has_target != self._first_has_target:
+            self._warn(
+                "target",
+                f"only some sentences have a 'target' (sentence {index} is the first to differ); "
+                "of those that have none, the whole text is learned",
+            )
+
+    def _warn(self, kind: str, message: str) -> None:
+        if kind not in self._warned:
+            self._warned.add(kind)
+            _log.warning("batchfeed: %s", message)
