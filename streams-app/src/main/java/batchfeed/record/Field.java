@@ -54,6 +54,7 @@ public final class Field<T> {
     public static final Field<Boolean> TEMPLATE_APPLIED = add("template_applied", Type.FLAG, 2);
     public static final Field<Map<String, Double>> COLUMNS = add("columns", Type.NUMBERS, 2);
     public static final Field<List<String>> LABELS = add("labels", Type.NAMES, 2, "label", "intent", "categor", "tag");
+    public static final Field<Double> SCORE = add("score", Type.NUMBER, 2, "score", "label", "rating", "similarity");
 
     public static final List<Field<?>> ALL = List.copyOf(TABLE);
 

@@ -59,9 +59,31 @@ enum ClassificationProblem {
                     names.stream().mapToInt(name -> labels.id(name, "label")).toArray();
             return example -> example.with(Column.LABELS, ids);
         }
+    },
+
+    REGRESSION {
+        @Override
+        TaskRules rules(TaskRules rules, Settings root) {
+            if (root.get("labels").isPresent()) {
+                throw root.get("labels").error("a regression has no classes; remove this key");
+            }
+            return rules.with(TaskRules.Role.TARGET, Field.SCORE);
+        }
+
+        @Override
+        Layout.Builder offer(Layout.Builder layout, Labels labels) {
+            return layout.standard(new Output.Floats(NAME, SCORE, 0));
+        }
+
+        @Override
+        UnaryOperator<Example> answer(Sentence sentence, Labels labels) {
+            float[] score = {Checks.number(sentence.get(Field.SCORE), "score")};
+            return example -> example.with(SCORE, score);
+        }
     };
 
     private static final String NAME = "labels";
+    private static final Column<float[]> SCORE = new Column<>();
 
     static ClassificationProblem of(Settings root) {
         return root.get("problem").choice(SINGLE_LABEL);

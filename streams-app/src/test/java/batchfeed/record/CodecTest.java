@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class CodecTest {
     private static final Sentence FULL = Feeds.sentence("""
             {'id': 'a', 'source': 'b', 'text': 'é🙂\\uFFFD', 'text_pair': '', 'words': ['x', 'y'], 'label': 1.50, 'tags': [], 'heads': [2, 0],
-             'relations': ['r', 's'], 'target': 't', 'alignment': '0-0', 'segments': [{'text': 'u', 'train': true}], 'template_applied': true, 'weight': 0.25, 'labels': ['a', 'b']}""");
+             'relations': ['r', 's'], 'target': 't', 'alignment': '0-0', 'segments': [{'text': 'u', 'train': true}], 'template_applied': true, 'weight': 0.25, 'labels': ['a', 'b'], 'score': -1.5}""");
 
     @Test
     void aSentenceIsWhatAvroItselfWrites() throws IOException {

@@ -34,6 +34,21 @@ class AnswersTest {
     }
 
     @Test
+    void regressionGivesEachRowsScore() {
+        Feeds feed = Feeds.run(
+                folder,
+                TOKENIZER + "task: classification\nproblem: regression",
+                "{'text': 'a', 'score': 3}",
+                "{'text': 'a', 'text_pair': 'y', 'score': -0.25}",
+                "{'text': 'a', 'label': 1}",
+                "{'text': 'a', 'score': Infinity}");
+
+        assertThat(feed.values("labels")).containsExactly("3.0", "-0.25");
+        assertThat(feed.batches.get(0).tensor("labels").orElseThrow().shape()).containsExactly(2);
+        assertThat(feed.codes()).containsExactly("missing-field", "bad-number");
+    }
+
+    @Test
     void aVectorOfZerosAndOnesIsNotTakenForLabelsOfThoseNames() {
         Feeds feed = Feeds.run(
                 folder,
