@@ -12,6 +12,14 @@ from scripted import ScriptedFeed
 from batchfeed import Feed, post
 
 
+@pytest.hookimpl(tryfirst=True)  # Before -m selects.
+def pytest_collection_modifyitems(items):
+    """A fixture that starts a broker is named `stack` or `..._stack`."""
+    for item in items:
+        if any(name.rpartition("_")[2] == "stack" for name in item.fixturenames):
+            item.add_marker("stack")
+
+
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stack")

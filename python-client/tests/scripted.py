@@ -7,7 +7,7 @@ from pathlib import Path
 
 import fastavro
 import numpy as np
-from confluent_kafka import Producer, TopicPartition
+from confluent_kafka import ConsumerGroupTopicPartitions, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
 
@@ -29,6 +29,7 @@ class ScriptedFeed:
         self.width = width
         self.schema = fastavro.parse_schema(schema)
         self.fingerprint = "first"
+        self.labels = []
         self.number = self.ends = 0
         self.offsets = {}
         kafka = {"bootstrap.servers": stack.bootstrap, "enable.metrics.push": False, "log_level": 0}
@@ -76,14 +77,31 @@ class ScriptedFeed:
             "batch_partitions": self.partitions,
             "batches_topic_id": self.topic_id,
             "fingerprint": self.fingerprint,
-            "labels": [],
+            "labels": self.labels,
         }
         self.producer.begin_transaction()
         self.producer.produce(f"{self.name}.meta", json.dumps(description | changes), "feed")
         self.producer.commit_transaction(60)
 
+    def add_labels(self, *names):
+        self.labels = [*self.labels, *names]
+        self.producer.begin_transaction()
+        self.producer.produce(f"{self.name}.meta", json.dumps(names), f"labels:{uuid.uuid4()}")
+        self.producer.commit_transaction(60)
+        return self
+
+    def reports(self):
+        """Each trainer's commits, by topic."""
+        prefix = f"{self.name}.trainer."
+        groups = [each.group_id for each in self.admin.list_consumer_groups().result().valid]
+        found = {}
+        for group in (group for group in groups if group.startswith(prefix)):
+            (answer,) = self.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)]).values()
+            found[group.removeprefix(prefix)] = {each.topic: each for each in answer.result().topic_partitions}
+        return found
+
     def write(self, *script):
-        """A number is a window of that many batches; each item is a transaction."""
+        """A number is a window of that many batches, and a dict one batch's fields. Each item is a transaction."""
         for item in script:
             self.producer.begin_transaction()
             if item == ABORTED:
@@ -96,9 +114,9 @@ class ScriptedFeed:
                 self.ends += 1
                 self._progress(self.number, self.ends, [("batchfeed-marker", "end")])
             else:
-                for number in range(self.number, self.number + item):
-                    self._batch(number)
-                self.number += item
+                for fields in [item] if isinstance(item, dict) else [{}] * item:
+                    self._batch(self.number, **fields)
+                    self.number += 1
                 self._progress(self.number, self.ends, [])
             self.producer.commit_transaction(60)
         return self
@@ -109,11 +127,16 @@ class ScriptedFeed:
         for deleted in self.admin.delete_records([TopicPartition(self.topic, *place)]).values():
             deleted.result()
 
+    def delete_all(self):
+        everything = [TopicPartition(self.topic, partition, -1) for partition in range(self.partitions)]
+        for deleted in self.admin.delete_records(everything).values():
+            deleted.result()
+
     def delete(self):
         for deleted in self.admin.delete_topics([self.topic, f"{self.name}.meta"]).values():
             deleted.result()
 
-    def _batch(self, number):
+    def _batch(self, number, **fields):
         data = np.full(self.width, number, "<i4").tobytes()
         record = {
             "number": number,
@@ -128,6 +151,11 @@ class ScriptedFeed:
             "padding": 0,
             "truncated": 0,
             "target_count": 1,
+            "sources": [None],
+            "drawn": [False],
+            "inputs": [None],
+            "label_count": len(self.labels),
+            **fields,
         }
         body = io.BytesIO()
         body.write(b"\0" + self.schema_id.to_bytes(4, "big"))

@@ -71,6 +71,15 @@ def test_a_fingerprint_that_changes_within_a_step_raises_on_all(ranks):
     assert ranks["fingerprint"] == [[0, "FingerprintChanged"], [1, "FingerprintChanged"]]
 
 
+def test_both_ranks_hear_of_new_labels_before_the_step_in_which_only_one_has_them(ranks):
+    names = ["a", "b"]
+    assert ranks["new_labels"] == [[[0, names, 2, 4], names, 2], [[1, names, 3, 5], names, 2]]
+
+
+def test_ranks_wait_for_each_other_as_long_as_the_job_allows(ranks):
+    assert ranks["side_groups_timeout"] == [3 * 3600] * 2
+
+
 def test_ranks_at_different_positions_are_refused(ranks):
     assert ranks["different_positions"] == [["StateMismatch"]] * 2
 

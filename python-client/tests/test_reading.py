@@ -8,12 +8,12 @@ import time
 
 import numpy as np
 import pytest
+import samples
 import torch
-from confluent_kafka import ConsumerGroupTopicPartitions
 from scripted import ABORTED, BATCH_SCHEMA, END, numbers
 from torch.utils.data import DataLoader, IterableDataset
 
-from batchfeed import Feed, FeedError, IdleTimeout, UnknownFeed, Unreachable, _reader
+from batchfeed import Feed, FeedError, IdleTimeout, UnknownFeed, Unreachable, _reader, in_posting_order
 
 
 @pytest.fixture
@@ -167,6 +167,58 @@ def test_replay_gives_the_same_padded_epoch_every_time(tagging):
         assert feed.steps() == 3
 
 
+def test_a_replay_warns_of_later_batches_and_takes_them_in_on_request(scripted, caplog):
+    source = scripted(3, END)
+    first, whole = source.open(replay=True), [source.open(replay="all", rank=rank, world_size=2) for rank in range(2)]
+    assert (numbers(first), numbers(whole[0]), caplog.messages) == ([0, 1, 2], [0, 2], [])
+    source.write(END, 1, END, 2)
+    for _ in range(2):
+        assert [[(batch.number, batch.weight) for batch in feed] for feed in whole] == [
+            [(0, 1), (2, 1), (3, 1)],
+            [(1, 1), (2, 0), (3, 0)],
+        ]
+        assert whole[0].epoch_steps() == [3]
+    caplog.clear()
+    assert numbers(first) == numbers(first) == [0, 1, 2]
+    (warning,) = caplog.messages
+    assert "leaves out 3 later batches" in warning
+    assert 'replay="all"' in warning
+
+
+def test_an_epoch_that_was_mostly_rejected_is_warned_of(fill, caplog):
+    def epoch(good, bad):
+        return samples.tagged(good) + [{"words": ["fox"], "tags": ["ANIMAL"]}] * bad
+
+    config = {**samples.TAGGING, "name": "choosy", "batch": {"max-sentences": 4}}
+    feed = fill(config, epoch(0, 7), epoch(16, 12), epoch(8, 2500), epoch(4, 0))(rank=0, world_size=2, remainder="pad")
+    warnings = []
+    for _ in range(4):
+        caplog.clear()
+        list(feed)
+        warnings.append(caplog.text)
+    assert "most of epoch 1: about 7 of 7 sentences, most often as unknown-label" in warnings[0]
+    assert "most of epoch 3: about 2,5" in warnings[2]
+    assert warnings[1] == warnings[3] == ""
+
+
+def test_rows_name_their_source_and_input_and_drawn_ones_have_no_place_in_the_posting_order(scripted):
+    def row(name, **fields):
+        return {"ids": [name], "offsets": [0], **fields}
+
+    script = row("own"), row("ticket", inputs=["tickets"], sources=["support"]), row("own", drawn=[True]), END
+    batches = list(scripted(*script).open())
+    assert [(batch.sources, batch.drawn, batch.inputs) for batch in batches] == [
+        ([None], [False], [None]),
+        (["support"], [False], ["tickets"]),
+        ([None], [True], [None]),
+    ]
+    results = [(batch, [batch.number]) for batch in batches]
+    assert in_posting_order(results, ids=["ticket", "own"]) == [1, 0]
+    assert in_posting_order(results[::2]) == [0]
+    with pytest.raises(ValueError, match="several partitions or inputs"):
+        in_posting_order(results)
+
+
 def test_a_launchers_variables_share_out_the_feed(tagging, monkeypatch):
     monkeypatch.setenv("RANK", "1")
     monkeypatch.setenv("WORLD_SIZE", "2")
@@ -227,20 +279,6 @@ def test_a_later_description_format_is_refused(scripted):
         source.open()
 
 
-def test_the_position_trained_is_reported(scripted):
-    source = scripted(9, END)
-    request = ConsumerGroupTopicPartitions(f"{source.name}.trainer.nightly")
-    with source.open(trainer="nightly") as feed:
-        batches = iter(feed)
-        next(batches), next(batches)
-        reported, deadline = [], time.monotonic() + 60
-        while reported != ["2"] and time.monotonic() < deadline:
-            time.sleep(0.3)
-            (answer,) = source.admin.list_consumer_group_offsets([request]).values()
-            reported = [each.metadata for each in answer.result().topic_partitions]
-    assert reported == ["2"]
-
-
 def test_dropping_a_feed_ends_its_threads(scripted):
     before = set(threading.enumerate())
     feed = scripted(9).open(trainer="watched")
@@ -278,11 +316,13 @@ def test_an_unknown_feed_is_told_the_known_ones(tagging, stack):
         ({"rank": 2, "world_size": 2}, "rank must be"),
         ({"start": "latest"}, "start must be"),
         ({"start": -1}, "start must be"),
+        ({"replay": "first"}, "replay must be"),
+        ({"on_new_labels": []}, "on_new_labels must be"),
         ({"remainder": "drop"}, "remainder must be"),
         ({"format": "numpy", "device": "cpu"}, "device needs"),
         ({"kafka_settings": {"sasl.jaas.config": "secret"}}, "librdkafka's names"),
     ],
 )
-def test_wrong_arguments_are_refused(stack, settings, message):
+def test_wrong_arguments_are_refused(closed_port, settings, message):
     with pytest.raises(ValueError, match=message):
-        Feed("any", **stack.address, **settings)
+        Feed("any", bootstrap=f"127.0.0.1:{closed_port}", registry=f"http://127.0.0.1:{closed_port}", **settings)

@@ -1,9 +1,11 @@
 import itertools
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import samples
 import torch
+from confluent_kafka import TopicPartition
 from scripted import END, numbers
 
 from batchfeed import Feed, FingerprintChanged, PositionLost, StateMismatch, _probe, post
@@ -75,9 +77,66 @@ def test_a_deleted_position_is_an_error_on_every_rank(scripted):
         with pytest.raises(PositionLost, match="retention has deleted"):
             numbers(source.open(start=start))
     assert numbers(source.open(start=5)) == [5, 6, 7]
+    assert numbers(source.open(start="oldest")) == [4, 5, 6, 7]
     source.delete_before(None)
-    with pytest.raises(PositionLost, match="retention has deleted every record"):
+    with pytest.raises(PositionLost, match="retention has deleted the position"):
         loaded(source.open(), states[3])
+    assert source.open(start="oldest").state_dict() == feed.state_dict()
+
+
+def test_an_emptied_topic_resumes_those_who_had_read_it_all_and_no_others(stack, scripted):
+    config = {**samples.TAGGING, "name": "emptied", "batch": {"max-sentences": 4}, "topics": {"batch-partitions": 2}}
+
+    def open_feed(**settings):
+        return Feed("emptied", idle_timeout=60, trainer=None, **stack.address, **settings)
+
+    with stack.running(config):
+        post("emptied", samples.tagged(12), end=True, **stack.address)
+        feed = open_feed()
+        *_, behind, in_last_step = [feed.state_dict() for _ in feed]
+        everything = [TopicPartition("emptied.batches", partition, -1) for partition in range(2)]
+        admin = scripted().admin
+        for deleted in admin.delete_records(everything).values():
+            deleted.result()
+
+        for attempt in (lambda: loaded(open_feed(), behind), lambda: numbers(open_feed()), open_feed().steps):
+            with pytest.raises(PositionLost, match=r'start=3 or start="oldest"'):
+                attempt()
+        unfinished = loaded(open_feed(), in_last_step)
+        assert (unfinished.epoch_steps(), numbers(unfinished)) == ([0], [])
+        waiting = [unfinished, loaded(open_feed(), feed.state_dict())]
+        waiting += [open_feed(start=start) for start in ("oldest", "newest", 3)]
+        assert [each.state_dict() for each in waiting] == [feed.state_dict()] * 5
+        post("emptied", samples.tagged(8), end=True, **stack.address)
+        assert [numbers(each) for each in (feed, *waiting)] == [[3, 4]] * 6
+        late = loaded(open_feed(), in_last_step)
+        assert (late.epoch_steps(), numbers(late), numbers(late)) == ([0, 2], [], [3, 4])
+
+
+def test_without_the_feeds_counter_a_gap_shows_at_the_next_batch(scripted):
+    source = scripted(3, partitions=2)
+    feed = source.open()
+    states = [feed.state_dict() for _ in itertools.islice(feed, 3)]
+    source.delete_all()
+    behind, caught_up = (loaded(source.open(), state) for state in states[1:])
+    with pytest.raises(PositionLost, match="nothing shows where the feed stands"):
+        source.open(start="oldest")
+    source.write(2, END)
+    assert numbers(caught_up) == [3, 4]
+    with pytest.raises(PositionLost):
+        next(iter(behind))
+
+
+def test_a_loop_that_reads_ahead_saves_the_state_after_the_batch_that_it_trained(tagging, caplog):
+    feed = tagging()
+    with ThreadPoolExecutor(1) as reader:
+        batches = reader.submit(list, feed).result()
+    assert numbers(loaded(tagging(), feed.state_dict(after=batches[1].to("cpu")))) == [2, 3, 4]
+    assert not caplog.messages
+    feed.state_dict()
+    assert "state_dict(after=batch)" in caplog.text
+    with pytest.raises(ValueError, match="takes a Batch"):
+        feed.state_dict(after=dict(batches[1]))
 
 
 def test_batches_deleted_under_a_running_trainer_are_an_error(scripted):
@@ -113,6 +172,7 @@ def test_a_topic_made_anew_is_an_error(scripted):
         ({"format": None}, StateMismatch, "not a feed's state"),
         ({"number": "3"}, StateMismatch, "damaged"),
         ({"number": -1}, StateMismatch, "damaged"),
+        ({"label_count": "3"}, StateMismatch, "damaged"),
         ({"number": 14}, PositionLost, "only come to batch 13"),
     ],
 )

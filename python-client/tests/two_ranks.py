@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+from datetime import timedelta
 from pathlib import Path
 
 import samples
@@ -18,7 +19,7 @@ from scripted import END, ScriptedFeed, numbers
 from test_trainer import trainer_of
 from torch.utils.data import DataLoader
 
-from batchfeed import Feed, FeedError
+from batchfeed import Feed, FeedError, _ranks
 from batchfeed.hf import FeedTrainer
 
 STACK = Stack(Path(sys.argv[1]), *sys.argv[2:4])
@@ -112,6 +113,27 @@ def fingerprint():
     return train(feed)
 
 
+def new_labels():
+    source, name = scripted(3)
+    events = []
+
+    def grow(names):
+        distributed.barrier()  # As resizing a sharded model would.
+        events.append(names)
+
+    feed = open_feed(name, on_new_labels=grow)
+    distributed.barrier()
+    if source:
+        source.add_labels("a", "b").write(3, END)
+    train(feed, lambda batch: events.append(batch.number))
+    return [events, feed.labels, feed.state_dict()["label_count"]]
+
+
+def side_groups_timeout():
+    (group,) = _ranks._side_groups.values()
+    return group._get_backend(torch.device("cpu")).options._timeout.total_seconds()
+
+
 def different_positions():
     return train(open_feed(start=RANK))
 
@@ -166,10 +188,11 @@ def alone():
 
 if __name__ == "__main__":
     made_early = open_feed()
-    distributed.init_process_group("gloo")
+    distributed.init_process_group("gloo", timeout=timedelta(hours=3))
     results = {"made_early": train(made_early)}
     for scene in (
         *(odd_batches, newest, idle, stop_in_a_step, signal_in_a_wait, fingerprint, different_positions, alone),
+        *(new_labels, side_groups_timeout),
         *(number_just_arriving, accelerate, trainer_resume, trainer_weighting, trainer_evaluation),
     ):
         results[scene.__name__] = scene()

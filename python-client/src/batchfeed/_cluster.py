@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from confluent_kafka import Consumer, KafkaException, Producer
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
 
@@ -69,12 +69,32 @@ class Cluster:
             return int(client.register_schema(subject, Schema(schema, "AVRO")))
 
     @contextmanager
-    def requests(self) -> Iterator[None]:
+    def requests(self, topic: str | None = None) -> Iterator[None]:
         """Turns Kafka's failures into ours."""
         try:
             yield
         except KafkaException as error:
-            raise Unreachable(f"Kafka at {self.bootstrap} failed a request: {error.args[0].str()}") from error
+            cause = self.explain(error.args[0], topic)
+            raise Unreachable(f"Kafka at {self.bootstrap} failed a request: {cause}") from error
+
+    def explain(self, error: KafkaError, name: str | None = None, right: str = "Write") -> str:
+        """What the user can do about an error, met while using `right` on the topic or group `name`."""
+        user = self.kafka_settings.get("sasl.username")
+        lacks = f"the user {user!r} lacks" if user else "this client lacks"
+        match error.code():
+            case KafkaError.TOPIC_AUTHORIZATION_FAILED:
+                return f"{lacks} the right {right} on the topic {name}" if name else f"{lacks} a right on a topic"
+            case KafkaError.GROUP_AUTHORIZATION_FAILED:
+                return f"{lacks} the right {right} on the group {name}" if name else f"{lacks} a right on a group"
+            case KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
+                return f"{lacks} the right Write on the transactional ids that start with the feed's name and '.post.'"
+            case KafkaError.CLUSTER_AUTHORIZATION_FAILED:  # An idempotent producer's first request.
+                return f"{lacks} the right Write on {f'the topic {name}' if name else 'the topic'}"
+            case KafkaError._AUTHENTICATION:
+                return f"it refuses the login; check the sasl.* settings in kafka_settings= ({error.str()})"
+            case KafkaError._SSL:
+                return f"TLS failed; check security.protocol and ssl.ca.location in kafka_settings= ({error.str()})"
+        return error.str()
 
     def _settings(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
         return {
@@ -97,6 +117,11 @@ class Cluster:
                 raise Unreachable(
                     f"the schema registry at {url} failed: {error}. Check registry= and registry_settings="
                 ) from error
+
+
+def is_about_the_group(error: KafkaError) -> bool:
+    """librdkafka looks up the coordinator of a group that it never joins. Reading goes on if that is denied."""
+    return error.code() == KafkaError.GROUP_AUTHORIZATION_FAILED
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import numpy as np
 
 from batchfeed._batch import Batch
 from batchfeed._cluster import Cluster
+from batchfeed._description import Description
 from batchfeed._errors import FeedError
 
 # Attention and state-space kernels take these as int32; embeddings and losses take everything else as int64.
@@ -16,9 +17,10 @@ _INT32 = frozenset({"cu_seq_lens_q", "cu_seq_lens_k", "seq_idx"})
 
 
 class Decoder:
-    def __init__(self, cluster: Cluster, packed: bool, wrap: Callable[[Any], Any]) -> None:
+    def __init__(self, cluster: Cluster, description: Description, wrap: Callable[[Any], Any]) -> None:
         self._cluster = cluster
-        self._packed = packed
+        self._packed = description.packed
+        self._columns = description.columns
         self._wrap = wrap
         self._schemas: dict[int, Any] = {}
 
@@ -30,11 +32,13 @@ class Decoder:
         record: Any = fastavro.schemaless_reader(body, self._schema(int.from_bytes(header[1:], "big")))
         arrays = {tensor["name"]: _array(tensor) for tensor in record["tensors"]}
         inputs = {name: self._wrap(array) if array.ndim else array.item() for name, array in arrays.items()}
+        columns = {name: inputs.pop(name) for name in self._columns if name in inputs}
         if "position_ids" in arrays or (self._packed and "attention_mask" not in arrays):
             inputs["use_cache"] = False  # With a cache, Hugging Face lets packed documents attend to each other.
         return Batch(
             inputs,
             record=record,
+            columns=columns,
             weight=0.0 if is_filler else 1.0,
             word_axis=int(arrays["word_index"].max()) + 1 if "word_index" in arrays else 0,
         )

@@ -33,6 +33,7 @@ class Description:
     batches_topic_id: str
     fingerprint: str
     labels: list[str]  # The config's, then those that were added live.
+    encoding: str | None = None
     sentence_schema: str | None = None
     reads: list[str] | None = None
     needs: list[list[str]] = field(default_factory=list)
@@ -66,6 +67,7 @@ def trainer_group(feed: str, trainer: str = "default") -> str:
 def describe(probe: Probe, name: str) -> Description:
     topics = probe.topics()
     if f"{name}.meta" not in topics:
+        probe.require_right(f"{name}.meta")
         stems = (topic.removesuffix(".meta") for topic in topics if topic.endswith(".meta"))
         feeds = [stem for stem in stems if f"{stem}.batches" in topics]
         nearest = difflib.get_close_matches(name, feeds, n=10, cutoff=0)

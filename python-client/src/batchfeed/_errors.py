@@ -9,6 +9,10 @@ class Unreachable(FeedError, ConnectionError):
     """Kafka or the schema registry did not answer, or refused us."""
 
 
+class Forbidden(Unreachable):
+    """Kafka refused the login, or the user lacks a right."""
+
+
 class UnknownFeed(FeedError, LookupError):
     """The cluster has no feed of that name."""
 

@@ -1,12 +1,13 @@
 """The trainer's view of a feed."""
 
 import importlib.util
+import itertools
 import logging
 import re
+import threading
 import time
 import weakref
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
@@ -16,13 +17,16 @@ from batchfeed._cluster import DEFAULT_BOOTSTRAP, DEFAULT_REGISTRY, Cluster
 from batchfeed._decode import Decoder
 from batchfeed._description import describe, trainer_group
 from batchfeed._errors import FeedError, FingerprintChanged, IdleTimeout, PositionLost, StateMismatch
+from batchfeed._labels import Labels
+from batchfeed._lightning import LightningLoop
 from batchfeed._loaders import NO_WORKERS, refuse_unsafe_loader
 from batchfeed._prefetch import Prefetcher, Step
 from batchfeed._probe import probing
 from batchfeed._ranks import Ranks, Vote
 from batchfeed._reader import Reader, Share
-from batchfeed._report import Reporter
-from batchfeed._sequence import BEGINNING, Position, Sequence
+from batchfeed._report import DEFAULT_TRAINER, Reporter
+from batchfeed._review import EpochReview
+from batchfeed._sequence import Position, Sequence
 from batchfeed._state import State
 
 _HAS_TORCH = importlib.util.find_spec("torch") is not None
@@ -32,6 +36,7 @@ if TYPE_CHECKING or _HAS_TORCH:
 else:
     from collections.abc import Iterable as IterableDataset
 
+_log = logging.getLogger("batchfeed")
 # How long a wait goes without looking for stop(), the timeout and the other ranks.
 _ROUND_SECONDS = 0.1
 
@@ -66,12 +71,13 @@ class Feed(IterableDataset[Batch]):
         group: A gloo process group of all who read in step, if that is not the whole job.
         device: Where the tensors are put.
         format: "torch", or "numpy", which needs no PyTorch.
-        start: "beginning", "newest" or a batch's number. A loaded state replaces it.
+        start: "beginning", "oldest" (that is kept), "newest" or a batch's number. A loaded state replaces it.
         remainder: For fewer batches than ranks before an end: "carry" them into the next iteration, or "pad" a last
             step with copies whose `weight` is 0.
-        replay: Read the same epoch, padded, on every iteration.
+        replay: Read the same epoch, padded, on every iteration. "all" reads every whole epoch as one.
         idle_timeout: Seconds to wait for a step before raising IdleTimeout. None waits for ever.
         accept_new_fingerprint: Go on even though the tokenizer, a vocabulary or the labels have changed.
+        on_new_labels: Called with the added names, on every rank, before the first step that can hold one.
         prefetch: Batches decoded ahead.
         trainer: The name under which `batchfeed status` shows this position. None reports nothing.
         kafka_settings: More settings for librdkafka, such as those of SASL and TLS.
@@ -89,13 +95,14 @@ class Feed(IterableDataset[Batch]):
         group: Any = None,
         device: Any = None,
         format: Literal["torch", "numpy"] = "torch",
-        start: Literal["beginning", "newest"] | int = "beginning",
+        start: Literal["beginning", "oldest", "newest"] | int = "beginning",
         remainder: Literal["carry", "pad"] = "carry",
-        replay: bool = False,
+        replay: bool | Literal["all"] = False,
         idle_timeout: float | None = None,
         accept_new_fingerprint: bool = False,
+        on_new_labels: Callable[[list[str]], object] | None = None,
         prefetch: int = 4,
-        trainer: str | None = "default",
+        trainer: str | None = DEFAULT_TRAINER,
         kafka_settings: Mapping[str, Any] | None = None,
         registry_settings: Mapping[str, Any] | None = None,
     ) -> None:
@@ -104,10 +111,12 @@ class Feed(IterableDataset[Batch]):
         _require(format in ("torch", "numpy"), 'format must be "torch" or "numpy"')
         _require(format == "torch" or device is None, 'device needs format="torch"')
         _require(
-            start in ("beginning", "newest") or (type(start) is int and start >= 0),
-            'start must be "beginning", "newest" or the number of a batch',
+            start in ("beginning", "oldest", "newest") or (type(start) is int and start >= 0),
+            'start must be "beginning", "oldest", "newest" or the number of a batch',
         )
         _require(remainder in ("carry", "pad"), 'remainder must be "carry" or "pad"')
+        _require(not isinstance(replay, str) or replay == "all", 'replay must be True, False or "all"')
+        _require(on_new_labels is None or callable(on_new_labels), "on_new_labels must be a function")
         _require(idle_timeout is None or idle_timeout > 0, "idle_timeout must be above 0, or None")
         _require(prefetch >= 1, "prefetch must be at least 1")
         _require(trainer is None or re.fullmatch(r"[\w.-]+", trainer), "trainer takes letters, digits, '.', '_', '-'")
@@ -118,8 +127,8 @@ class Feed(IterableDataset[Batch]):
         self.replay = replay
         self.remainder = "pad" if replay else remainder
         self._cluster = Cluster(bootstrap, registry, kafka_settings or {}, registry_settings or {})
-        self._kafka_group = trainer_group(name, trainer or "default")
-        self._reports = trainer is not None and not replay
+        self._kafka_group = trainer_group(name, trainer or DEFAULT_TRAINER)
+        self._trainer = None if replay else trainer
         self._given_ranks = rank, world_size, group
         self._fixed_ranks: Ranks | None = None
         self._device = None if device is None else torch.device(device)
@@ -129,21 +138,27 @@ class Feed(IterableDataset[Batch]):
         self._stop_requested = False
         self._stopped = False
         self._is_loaded = False
+        self._was_ever_loaded = False
         self._asked_start = start
+        self._last_end: int | None = None  # Where a replay stops.
+        self._lightning: LightningLoop | None = None
+        self._reading_thread: int | None = None
+        self._warned: set[str] = set()
         self._threads = _Threads()
         weakref.finalize(self, self._threads.close)
 
         with probing(self._cluster, self._kafka_group) as probe:
             self._description = describe(probe, name)
-            self._start = _locate(Sequence(probe, self._description), start)
+            self._start = Sequence(probe, self._description).locate(start)
         self._position = self._start
         wrap = torch.from_numpy if format == "torch" else lambda array: array
-        self._decoder = Decoder(self._cluster, self._description.packed, wrap)
+        self._decoder = Decoder(self._cluster, self._description, wrap)
+        self._labels = Labels(self._cluster, self._description, on_new_labels)
 
     @property
     def labels(self) -> list[str]:
-        """The label names, in the order of their ids, as they were when this Feed was made or loaded its state."""
-        return self._description.labels
+        """The label names, in the order of their ids. It starts as the feed's newest list, and only grows."""
+        return list(self._labels.names)
 
     @property
     def rank(self) -> int:
@@ -163,32 +178,38 @@ class Feed(IterableDataset[Batch]):
         return self._epoch()
 
     def steps(self) -> int:
-        """The steps from here to the last end marker posted so far; with `replay`, those of the one epoch."""
-        if self.remainder == "pad":
-            return sum(self.epoch_steps())
-        with self._caught_up() as sequence:
-            ends = sequence.reached().ends
-            return (sequence.end(ends) - self._position.number) // self.world_size if ends > self._position.ends else 0
+        """The steps from here to the last end marker posted so far; with `replay`, those of one iteration."""
+        return sum(self.epoch_steps())
 
     def epoch_steps(self, limit: int | None = None) -> list[int]:
         """The steps of each coming iteration whose end marker has been posted, or of the first `limit` of them."""
-        number, passed = self._start if self.replay and not self._is_loaded else self._position
+        position = self._start if self.replay and not self._is_loaded else self._position
+        number = position.number
         counts = []
-        with self._caught_up() as sequence:
-            for end in range(passed + 1, sequence.reached().ends + 1)[: 1 if self.replay else limit]:
-                batches = sequence.end(end) - number
-                whole, left = divmod(batches, self.world_size)
-                padded = left > 0 and self.remainder == "pad"
-                counts.append(whole + padded)
-                number += batches if padded else batches - left
-        if not passed and not counts and limit != 0:
-            logging.getLogger("batchfeed").warning("%s has no whole epoch yet; post a corpus with --end", self.name)
-        return counts
+        for end in self._coming_ends(position, None if self.replay == "all" else 1 if self.replay else limit):
+            whole, left = divmod(end - number, self.world_size)
+            padded = left > 0 and self.remainder == "pad"
+            counts.append(whole + padded)
+            number = end if padded else end - left
+        if not position.ends and not counts and limit != 0:
+            _log.warning("%s has no whole epoch yet; post a corpus with --end", self.name)
+        return [sum(counts)] if self.replay and counts else counts
 
-    def state_dict(self) -> dict[str, Any]:
-        """The position after the last step handed out, whatever has been prefetched. Plain JSON values."""
-        described = self._description
-        return State(self.name, described.batches_topic_id, described.fingerprint, *self._position).to_dict()
+    def state_dict(self, after: Batch | None = None) -> dict[str, Any]:
+        """The position after the last step handed out, whatever the Feed has prefetched. Plain JSON values.
+
+        A loop that takes batches ahead of training them passes the last one that it has trained as `after`.
+        """
+        if after is not None:
+            position = getattr(after, "_after", None)
+            _require(position is not None, "after takes a Batch as this Feed gave it")
+            return self._state_at(Position._make(position or ()))
+        if self._reading_thread not in (None, threading.get_ident()):
+            self._warn(
+                f"another thread reads {self.name}. If it reads ahead of the training, a resume from this state skips "
+                "batches; save state_dict(after=batch) with the last batch trained"
+            )
+        return self._state_at(self._trained())
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Goes on from a saved position, on any world size. Every rank loads the same state."""
@@ -206,16 +227,16 @@ class Feed(IterableDataset[Batch]):
                 raise _changed(f"since this state was saved from {self.name}")
             sequence = Sequence(probe, description)
             sequence.require_kept(state.position)
-            reached = sequence.reached()
+            reached = sequence.reached_if_known() or state.position
         if state.number > reached.number or state.ends > reached.ends:
             raise PositionLost(
                 f"this state is at batch {state.number} after {state.ends} ends, but {description.batches_topic} "
                 f"has only come to batch {reached.number} after {reached.ends}; the topic has lost records"
             )
         self._description = description
-        self._is_loaded = True
-        self._threads.end_prefetch()
-        self._move_to(state.position)
+        self._labels.resume(description, state.label_count)
+        self._is_loaded = self._was_ever_loaded = True
+        self._return_to(state.position)
 
     def stop(self) -> None:
         """Ends this and every later iteration, on all ranks after the same step. Safe in a signal handler."""
@@ -241,23 +262,42 @@ class Feed(IterableDataset[Batch]):
     def _ranks(self) -> Ranks:
         return self._fixed_ranks or Ranks.find(*self._given_ranks)
 
-    @contextmanager
-    def _caught_up(self) -> Iterator[Sequence]:
+    def _coming_ends(self, position: Position, limit: int | None = None) -> list[int]:
         await_backlog(self._cluster, self._description)
         with probing(self._cluster, self._kafka_group) as probe:
-            yield Sequence(probe, self._description)
+            return list(itertools.islice(Sequence(probe, self._description).coming_ends(position), limit))
 
     def _epoch(self) -> Iterator[Batch]:
         self._begin()
         while (step := self._await_step()) is not None:
-            batch = step.batch if step.batch is None or self._device is None else step.batch.to(self._device)
-            self._prefetcher().pop()
-            self._move_to(step.after)
-            if batch is None:
-                if self.replay:
-                    self._rewind()
+            self._reading_thread = threading.get_ident()
+            if step.batch is None:
+                self._pass(step)
+                if step.after.ends == self._last_end:
+                    self._return_to(self._start)
+                elif self.replay:
+                    continue
                 return
-            yield batch
+            batch = step.batch if self._device is None else step.batch.to(self._device)
+            batch._after = (step.after.number, step.after.ends)
+            if self._lightning and self._lightning.reads_ahead:
+                # It starts on this batch as it asks for the next. If it never asks, this one must come again.
+                before = self._position
+                yield batch
+                if self._position == before:
+                    self._trained()
+                    self._pass(step)
+            else:
+                self._trained()
+                self._pass(step)
+                yield batch
+
+    def _pass(self, step: Step) -> None:
+        if self._threads.prefetcher:
+            self._threads.prefetcher.pop()
+        self._move_to(step.after)
+        for warning in step.warnings:
+            self._warn(warning)
 
     def _begin(self) -> None:
         ranks = Ranks.find(*self._given_ranks)
@@ -266,8 +306,20 @@ class Feed(IterableDataset[Batch]):
             self._agree_on_start(ranks)
             self._fixed_ranks = ranks
         if self.replay and not self._is_loaded:
-            self._rewind()
+            self._return_to(self._start)
         self._is_loaded = False
+        if self.replay:
+            self._threads.end_prefetch()
+            ends = len(self._coming_ends(self._position)) if self.replay == "all" else 1
+            self._last_end = self._position.ends + max(*ranks.gather(ends), 1)
+            return
+        if self._trained() != self._position:  # Lightning stopped with gradients that no step applied.
+            self._return_to(self._trained())
+        lightning = LightningLoop.find()
+        is_placed = self._was_ever_loaded or self._asked_start != "beginning"
+        if lightning and (state := lightning.state_to_load(self.name, is_placed)):
+            self.load_state_dict(state)
+        self._lightning = lightning
 
     def _agree_on_start(self, ranks: Ranks) -> None:
         """A rank that looked a moment later may have seen a newer batch, or one more end before the same batch."""
@@ -283,9 +335,22 @@ class Feed(IterableDataset[Batch]):
             self._position = latest
         self._start = latest
 
-    def _rewind(self) -> None:
+    def _trained(self) -> Position:
+        return self._lightning.trained(self._position) if self._lightning else self._position
+
+    def _state_at(self, position: Position) -> dict[str, Any]:
+        topic_id, fingerprint = self._description.batches_topic_id, self._description.fingerprint
+        return State(self.name, topic_id, fingerprint, *position, self._labels.told).to_dict()
+
+    def _return_to(self, position: Position) -> None:
+        self._lightning = None
         self._threads.end_prefetch()
-        self._move_to(self._start)
+        self._move_to(position)
+
+    def _warn(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            _log.warning("batchfeed: %s", message)
 
     def _move_to(self, position: Position) -> None:
         self._position = position
@@ -297,10 +362,15 @@ class Feed(IterableDataset[Batch]):
         if threads.prefetcher is None:
             share = Share(self.rank, self.world_size, pad=self.remainder == "pad")
             reader = Reader(self._cluster, self._kafka_group, self._description, share)
-            threads.prefetcher = Prefetcher(reader, self._decoder, self._position, self._prefetch, self.replay)
-            if self._reports and self.rank == 0 and threads.reporter is None:
-                topic = self._description.batches_topic
-                threads.reporter = Reporter(self._cluster, self._kafka_group, topic, self._position.number)
+            review = EpochReview(self._cluster, self._description) if self.rank == 0 else None
+            threads.prefetcher = Prefetcher(
+                reader, self._decoder, review, self._position, self._prefetch, self._last_end
+            )
+            if self._trainer and self.rank == 0 and threads.reporter is None:
+                number, resumes = self._position.number, self._was_ever_loaded or self._position != self._start
+                threads.reporter = Reporter(
+                    self._cluster, self._description, self._trainer, self.world_size, number, resumes
+                )
         return threads.prefetcher
 
     def _await_step(self) -> Step | None:
@@ -313,7 +383,8 @@ class Feed(IterableDataset[Batch]):
                 since = time.monotonic()
             error = head if isinstance(head, Exception) else None
             is_late = self._idle_timeout is not None and time.monotonic() - since >= self._idle_timeout
-            own = Vote(error is not None, self._stop_requested, head is None and is_late, head is None)
+            needs_labels = isinstance(head, Step) and self._labels.are_needed_by(head, self._ranks)
+            own = Vote(error is not None, self._stop_requested, head is None and is_late, head is None, needs_labels)
             outcome = self._ranks.vote(own, self._position)
             if outcome.diverged:
                 raise StateMismatch(f"the ranks are at different places in {self.name}; load the same state on each")
@@ -324,6 +395,8 @@ class Feed(IterableDataset[Batch]):
             elif outcome.timed_out:
                 raise IdleTimeout(f"{self.name} had no step from batch {self._position.number} within idle_timeout")
             elif isinstance(head, Step) and not outcome.waiting:
+                if outcome.needs_labels:
+                    self._labels.grow(head, self._ranks)
                 return head
         return None
 
@@ -338,19 +411,6 @@ class Feed(IterableDataset[Batch]):
         portable = error if error is None or isinstance(error, FeedError) else FeedError(f"a rank failed: {error!r}")
         errors = self._ranks.gather(portable)
         raise error or next(each for each in errors if each)
-
-
-def _locate(sequence: Sequence, start: str | int) -> Position:
-    if start in ("beginning", 0):
-        return BEGINNING
-    reached = sequence.reached()
-    number = start if isinstance(start, int) else max(reached.number - 1, 0)
-    if number > reached.number:
-        raise FeedError(f"start={number} is past the feed's {reached.number} batches")
-    batch = sequence.batch(number)
-    if batch is None and start != "newest" and number < reached.number:
-        sequence.require_kept(Position(number, reached.ends))
-    return reached if batch is None else Position(number, batch.ends)
 
 
 def _changed(when: str) -> FingerprintChanged:

@@ -1,19 +1,22 @@
 """Evaluation over a feed. Trainer's own loop needs equal rows on every rank, and would score the fillers."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from accelerate.utils import gather_object, recursively_apply
 from transformers.trainer_pt_utils import nested_numpify
 from transformers.trainer_utils import EvalLoopOutput, EvalPrediction, denumpify_detensorize
 
+from batchfeed._batch import Batch, Place
 from batchfeed._errors import FeedError
 from batchfeed._feed import Feed
 
 
 class _Scored(NamedTuple):
     number: int
-    places: list[tuple[int, int, int]]
+    places: list[tuple[Place, int]]
     targets: int
     loss: float | None
     logits: Any
@@ -28,14 +31,16 @@ def score(trainer: Any, feed: Feed, loss_only: bool, ignore_keys: list[str] | No
     own = []
     for batch in feed:
         # A filler goes through the model too, since a sharded model needs every rank.
-        loss, logits, labels = trainer.prediction_step(model, dict(batch), loss_only, ignore_keys=ignore_keys)
+        is_scored = batch.weight and not all(batch.drawn)
+        fresh = _without_drawn(batch, feed._description.packed) if is_scored and any(batch.drawn) else batch
+        loss, logits, labels = trainer.prediction_step(model, fresh, loss_only, ignore_keys=ignore_keys)
         trainer.control = trainer.callback_handler.on_prediction_step(trainer.args, trainer.state, trainer.control)
-        if batch.weight:
+        if is_scored:
             if logits is not None and trainer.preprocess_logits_for_metrics is not None:
                 logits = trainer.preprocess_logits_for_metrics(logits, labels)
-            places = list(zip(batch.partitions, batch.offsets, batch.parts, strict=True))
+            places = _fresh(zip(batch._places(), batch.parts, strict=True), batch)
             mean = None if loss is None else loss.item()
-            own.append(_Scored(batch.number, places, batch.target_count, mean, _numpy(logits), _numpy(labels)))
+            own.append(_Scored(batch.number, places, fresh.target_count, mean, _numpy(logits), _numpy(labels)))
     if feed.stopped:
         raise FeedError(f"{feed.name} was stopped, so its evaluation is incomplete; stop only the training feed")
 
@@ -53,6 +58,35 @@ def score(trainer: Any, feed: Feed, loss_only: bool, ignore_keys: list[str] | No
         metrics[f"{prefix}_loss"] = sum(loss * targets for loss, targets in losses) / sum(each for _, each in losses)
     metrics = {key if key.startswith(f"{prefix}_") else f"{prefix}_{key}": value for key, value in metrics.items()}
     return EvalLoopOutput(predictions, label_ids, metrics, len(places))
+
+
+def _fresh(items: Iterable[Any], batch: Batch) -> list[Any]:
+    return [item for item, drawn in zip(items, batch.drawn, strict=True) if not drawn]
+
+
+def _without_drawn(batch: Batch, packed: bool) -> Batch:
+    """A pool's rows would be scored again and again. A packed document stays where it is, but loses its labels."""
+    drawn = torch.tensor(batch.drawn)
+    labels = batch.get("labels")
+    if packed:
+        fresh = batch._mapped(lambda value: value)
+        if labels is not None:
+            tokens = drawn.repeat_interleave(torch.tensor(batch.lengths)).to(labels.device)
+            fresh["labels"] = labels.clone()
+            fresh["labels"][0, : len(tokens)][tokens] = -100
+    else:
+        fresh = batch._mapped(lambda value: value[~drawn] if np.shape(value)[:1] == drawn.shape else value)
+        for name, value in vars(batch).items():
+            if isinstance(value, list):
+                setattr(fresh, name, _fresh(value, batch))
+        fresh.strings = {name: _fresh(rows, batch) for name, rows in batch.strings.items()}
+    if labels is None or labels.is_floating_point():
+        fresh.target_count = batch.target_count * int((~drawn).sum()) // len(drawn)
+    else:
+        # A model that predicts the next token has no term for a row's first.
+        is_shifted = labels.ndim > 1 and int((labels != -100).sum()) != batch.target_count
+        fresh.target_count = int(((fresh["labels"][:, 1:] if is_shifted else fresh["labels"]) != -100).sum())
+    return fresh
 
 
 def _numpy(tensors: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+from types import FrameType
 
 from batchfeed._errors import FeedError
 
@@ -11,16 +12,22 @@ NO_WORKERS = (
 )
 
 
+def callers() -> list[FrameType]:
+    """The calling function's frame, then its caller's, and so on."""
+    frames = []
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        frames.append(frame)
+    return frames
+
+
 def refuse_unsafe_loader() -> None:
     """Neither library tells a dataset that it has been wrapped, so this looks at who is calling."""
     data = sys.modules.get("torch.utils.data")
     if data is None:
         return
-    callers = []
-    frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        callers.append(frame)
-    if any(caller.f_globals.get("__name__") == "accelerate.data_loader" for caller in callers):
+    frames = callers()[1:]
+    if any(caller.f_globals.get("__name__") == "accelerate.data_loader" for caller in frames):
         raise FeedError(
             "accelerate would share out this feed a second time and read ahead of its state, which loses batches. "
             "Use batchfeed.hf.FeedTrainer in place of Trainer; in your own loop, keep the feed out of "
@@ -28,7 +35,7 @@ def refuse_unsafe_loader() -> None:
         )
     if data.get_worker_info() is not None:
         raise FeedError(NO_WORKERS)
-    fetcher = callers[1] if len(callers) > 1 else None  # The caller of Feed.__iter__.
+    fetcher = frames[1] if len(frames) > 1 else None  # The caller of Feed.__iter__.
     is_fetcher = fetcher and fetcher.f_globals.get("__name__") == "torch.utils.data._utils.fetch"
     if fetcher and is_fetcher and fetcher.f_locals.get("auto_collation"):
         raise FeedError("a feed's items are whole batches already; use DataLoader(feed, batch_size=None)")

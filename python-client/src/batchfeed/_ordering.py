@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from batchfeed._batch import Batch
+from batchfeed._batch import Batch, Place
 
 
 def in_posting_order(
@@ -13,31 +13,33 @@ def in_posting_order(
     ids: Iterable[str | int] | None = None,
     join: Callable[[list[Any]], Any] | None = None,
 ) -> list[Any]:
-    """One result for each sentence, in the order of posting. Fillers are left out.
+    """One result for each sentence, in the order of posting. Fillers, and rows drawn from a pool, are left out.
 
     Args:
         results: Pairs of a batch and its results, one for each row.
         ids: The ids as posted. The answer then runs in step with them, with None for a rejected sentence. Needed with
-            several sentence partitions, among which Kafka keeps no order.
+            several sentence partitions or inputs, among which Kafka keeps no order.
         join: Makes one result of a split sentence's, given in order. By default, lists are concatenated.
     """
-    parts: defaultdict[tuple[int, int], dict[int, Any]] = defaultdict(dict)
-    names: dict[tuple[int, int], str | None] = {}
+    parts: defaultdict[Place, dict[int, Any]] = defaultdict(dict)
+    names: dict[Place, str | None] = {}
     for batch, rows in results:
         if not batch.weight:
             continue
         rows = list(rows)
         if len(rows) != len(batch.ids):
             raise ValueError(f"batch {batch.number} has {len(batch.ids)} rows, but came with {len(rows)} results")
-        for row, result in enumerate(rows):
-            place = batch.partitions[row], batch.offsets[row]
-            parts[place][batch.parts[row]] = result
-            names[place] = batch.ids[row]
+        for row, place in enumerate(batch._places()):
+            if not batch.drawn[row]:
+                parts[place][batch.parts[row]] = rows[row]
+                names[place] = batch.ids[row]
 
     whole = {place: _joined(parts[place], join) for place in sorted(parts)}
     if ids is None:
-        if len({partition for partition, _ in whole}) > 1:
-            raise ValueError("the sentences came through several partitions; post them with ids, and pass ids=")
+        if len({place[:2] for place in whole}) > 1:
+            raise ValueError(
+                "the sentences came through several partitions or inputs; post them with ids, and pass ids="
+            )
         return list(whole.values())
     by_id = {names[place]: result for place, result in whole.items()}
     if None in by_id or len(by_id) < len(whole):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from batchfeed._batch import Batch
 from batchfeed._decode import Decoder
 from batchfeed._reader import Reader
+from batchfeed._review import EpochReview
 from batchfeed._sequence import Position
 
 
@@ -17,15 +18,25 @@ class Step:
 
     after: Position
     batch: Batch | None
+    warnings: tuple[str, ...] = ()
 
 
 class Prefetcher:
-    def __init__(self, reader: Reader, decoder: Decoder, position: Position, depth: int, one_epoch: bool) -> None:
+    def __init__(
+        self,
+        reader: Reader,
+        decoder: Decoder,
+        review: EpochReview | None,
+        position: Position,
+        depth: int,
+        last_end: int | None,
+    ) -> None:
         self._reader = reader
+        self._review = review
         self._queue: queue.Queue[Step | Exception] = queue.Queue(depth)
         self._head: Step | Exception | None = None
         self._thread = threading.Thread(
-            target=self._run, args=(decoder, position, one_epoch), name="batchfeed-prefetch", daemon=True
+            target=self._run, args=(decoder, position, last_end), name="batchfeed-prefetch", daemon=True
         )
         self._thread.start()
 
@@ -51,12 +62,14 @@ class Prefetcher:
         if self._thread is not threading.current_thread():  # The garbage collector may call from any thread.
             self._thread.join(2)
 
-    def _run(self, decoder: Decoder, position: Position, one_epoch: bool) -> None:
+    def _run(self, decoder: Decoder, position: Position, last_end: int | None) -> None:
         try:
             with closing(self._reader.steps(position)) as steps:
                 for raw in steps:
                     batch = None if raw.value is None else decoder.decode(raw.value, raw.is_filler)
-                    if not self._put(Step(raw.after, batch)) or (one_epoch and batch is None):
+                    is_last = raw.after.ends == last_end
+                    warnings = self._review.after(raw.after, batch, is_last) if self._review else ()
+                    if not self._put(Step(raw.after, batch, warnings)) or is_last:
                         return
         except Exception as error:
             self._put(error)

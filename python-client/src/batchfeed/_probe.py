@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
-from batchfeed._cluster import CONNECT_SECONDS, PATIENCE_SECONDS, Cluster
-from batchfeed._errors import Unreachable
+from batchfeed._cluster import CONNECT_SECONDS, PATIENCE_SECONDS, Cluster, is_about_the_group
+from batchfeed._errors import Forbidden, Unreachable
 
 _SMALL_FETCHES = {
     "enable.partition.eof": True,
@@ -21,7 +21,8 @@ _SMALL_FETCHES = {
 
 
 class Probe:
-    def __init__(self, cluster: Cluster, consumer: Consumer, errors: list[KafkaError]) -> None:
+    def __init__(self, cluster: Cluster, group: str, consumer: Consumer, errors: list[KafkaError]) -> None:
+        self._group = group
         self._cluster = cluster
         self._consumer = consumer
         self._errors = errors
@@ -32,6 +33,9 @@ class Probe:
             topics = self._consumer.list_topics(timeout=CONNECT_SECONDS).topics
         except KafkaException as error:
             self._consumer.poll(0)
+            for cause in self._errors:
+                if cause.code() in (KafkaError._AUTHENTICATION, KafkaError._SSL):
+                    raise self._refused(cause) from None
             causes = [cause for cause in self._errors if cause.code() != KafkaError._ALL_BROKERS_DOWN]
             raise Unreachable(
                 f"no Kafka broker answered at {self._cluster.bootstrap} within {CONNECT_SECONDS:g} s. Start one with "
@@ -40,17 +44,47 @@ class Probe:
             ) from None
         return {name: len(topic.partitions) for name, topic in topics.items()}
 
+    def require_right(self, topic: str) -> None:
+        """Kafka lists only the topics that the user has a right on, so one that seems missing may be forbidden."""
+        error = self._consumer.list_topics(topic, timeout=CONNECT_SECONDS).topics[topic].error
+        if error is not None and error.code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
+            raise self._refused(error, topic)
+
     def offsets(self, topic: str, partition: int) -> tuple[int, int]:
         """The first offset kept, and the one after the last that is committed."""
-        return self._consumer.get_watermark_offsets(TopicPartition(topic, partition), timeout=PATIENCE_SECONDS)
+        with self._using(topic):
+            return self._consumer.get_watermark_offsets(TopicPartition(topic, partition), timeout=PATIENCE_SECONDS)
+
+    def offset_after(self, topic: str, partition: int, timestamp: int) -> int:
+        """That of the first record which is later than `timestamp`, or else the partition's end."""
+        with self._using(topic):
+            asked = TopicPartition(topic, partition, timestamp + 1)
+            offset = self._consumer.offsets_for_times([asked], timeout=PATIENCE_SECONDS)[0].offset
+        return offset if offset >= 0 else self.offsets(topic, partition)[1]
 
     def group_offset(self, topic: str, partition: int) -> int:
         """What this probe's group has committed; negative if nothing."""
-        return self._consumer.committed([TopicPartition(topic, partition)], timeout=PATIENCE_SECONDS)[0].offset
+        with self._using(self._group, "Describe"):
+            return self._consumer.committed([TopicPartition(topic, partition)], timeout=PATIENCE_SECONDS)[0].offset
 
     def first(self, topic: str, partition: int, offset: int) -> Message | None:
         """The first committed record at or after `offset`."""
         return next(self.read(topic, partition, offset), None)
+
+    def last(self, topic: str, partition: int) -> Message | None:
+        """The last committed record."""
+        low, high = self.offsets(topic, partition)
+        back, start = 2, high  # The very last offset is a transaction's commit.
+        while start > low:
+            start = max(low, high - back)
+            last = None
+            for last in self.read(topic, partition, start):
+                if (last.offset() or 0) >= high:
+                    break
+            if last is not None:
+                return last
+            back *= 2
+        return None
 
     def read(self, topic: str, partition: int, offset: int) -> Iterator[Message]:
         """The committed records from `offset` to the partition's present end."""
@@ -66,9 +100,22 @@ class Probe:
                 deadline = time.monotonic() + PATIENCE_SECONDS
             elif error.code() == KafkaError._PARTITION_EOF:
                 return
-            else:
-                raise KafkaException(error)
+            elif not is_about_the_group(error):
+                with self._using(topic):
+                    raise KafkaException(error)
         raise Unreachable(f"Kafka at {self._cluster.bootstrap} sent nothing of {topic} for {PATIENCE_SECONDS:g} s")
+
+    @contextmanager
+    def _using(self, name: str, right: str = "Read") -> Iterator[None]:
+        try:
+            yield
+        except KafkaException as failure:
+            if failure.args[0].code() in (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.GROUP_AUTHORIZATION_FAILED):
+                raise self._refused(failure.args[0], name, right) from None
+            raise
+
+    def _refused(self, error: KafkaError, name: str | None = None, right: str = "Read") -> Forbidden:
+        return Forbidden(f"Kafka at {self._cluster.bootstrap}: {self._cluster.explain(error, name, right)}")
 
 
 @contextmanager
@@ -77,6 +124,6 @@ def probing(cluster: Cluster, group: str) -> Iterator[Probe]:
     consumer = cluster.consumer(group, {}, {**_SMALL_FETCHES, "error_cb": errors.append})
     try:
         with cluster.requests():
-            yield Probe(cluster, consumer, errors)
+            yield Probe(cluster, group, consumer, errors)
     finally:
         consumer.close()

@@ -5,10 +5,12 @@ left while another took the step, the other would hang in its next collective. S
 few integers, over gloo on the CPU, which leaves a GPU's queue alone.
 """
 
+import logging
 import os
 import sys
 import weakref
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, NamedTuple, TypeVar
 
 from batchfeed._sequence import Position
@@ -25,6 +27,7 @@ class Vote(NamedTuple):
     stopped: bool
     timed_out: bool
     waiting: bool
+    needs_labels: bool
     diverged: bool = False
 
 
@@ -55,11 +58,11 @@ class Ranks:
             return own
         import torch
 
-        ballot = torch.tensor([*own[:4], *position, -position.number, -position.ends], device="cpu")
+        ballot = torch.tensor([*own[:5], *position, -position.number, -position.ends], device="cpu")
         torch.distributed.all_reduce(ballot, torch.distributed.ReduceOp.MAX, self._group())
-        failed, stopped, timed_out, waiting, number, ends, least_number, least_ends = ballot.tolist()
+        *flags, number, ends, least_number, least_ends = ballot.tolist()
         diverged = (number, ends) != (-least_number, -least_ends)
-        return Vote(bool(failed), bool(stopped), bool(timed_out), bool(waiting), diverged)
+        return Vote._make([*map(bool, flags), diverged])
 
     def gather(self, own: T) -> list[T]:
         if not self.can_talk:
@@ -78,5 +81,18 @@ class Ranks:
             return self.group
         world = torch.distributed.group.WORLD
         if world not in _side_groups:
-            _side_groups[world] = torch.distributed.new_group(backend="gloo")
+            _side_groups[world] = torch.distributed.new_group(backend="gloo", timeout=_timeout_of(world))
         return _side_groups[world]
+
+
+def _timeout_of(group: Any) -> timedelta | None:
+    """A rank may evaluate or save for as long as the job allows. PyTorch has no public way to ask how long that is."""
+    try:
+        timeout: timedelta = max(group._get_backend(device).options._timeout for device in group._device_types)
+    except (AttributeError, RuntimeError, ValueError):
+        logging.getLogger("batchfeed").warning(
+            "batchfeed: the job's timeout is unknown, so ranks wait for each other as long as gloo's default allows. "
+            "For another, pass a gloo group of your own as group="
+        )
+        return None
+    return timeout

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 from confluent_kafka import Consumer, KafkaError, Message, TopicPartition
 
-from batchfeed._cluster import PATIENCE_SECONDS, Cluster
+from batchfeed._cluster import PATIENCE_SECONDS, Cluster, is_about_the_group
 from batchfeed._description import Description
 from batchfeed._errors import PositionLost, Unreachable
 from batchfeed._probe import probing
@@ -112,12 +112,12 @@ class Reader:
         own = range((position.number + self._share.rank) % stride, count, stride)
         with probing(self._cluster, self._group) as probe:
             sequence = Sequence(probe, self._description)
-            sequence.require_kept(position)
+            kept = sequence.require_kept(position)
             starts = [TopicPartition(self._topic, each, sequence.offset_of(each, position.number)) for each in own]
-            self._expected = {each: sequence.expected(each, position) for each in own}
+            self._expected = {each: sequence.expected(each, kept) for each in own}
         self._start = position
         self._reached = position.number
-        self._ends: dict[int, int] = {}
+        self._ends = dict.fromkeys(range(position.ends + 1, kept.ends + 1), position.number)
         self._held: dict[int, bytes] = {}
         self._held_bytes = 0
         self._paused: set[int] = set()
@@ -160,8 +160,9 @@ class Reader:
             self._accept(message)
         elif error.code() in _GONE:
             raise self._lost(step)
-        else:
-            raise Unreachable(f"Kafka at {self._cluster.bootstrap} would not serve {self._topic}: {error.str()}")
+        elif not is_about_the_group(error):
+            cause = self._cluster.explain(error, self._topic, "Read")
+            raise Unreachable(f"Kafka at {self._cluster.bootstrap} would not serve {self._topic}: {cause}")
 
     def _accept(self, message: Message) -> None:
         record = Record.of(message)
@@ -202,6 +203,13 @@ class Reader:
 
     def _warn_of_outage(self, error: KafkaError) -> None:
         is_reading = self.found_position.is_set() and self._reached > self._start.number
-        if is_reading and error.code() == KafkaError._ALL_BROKERS_DOWN and time.monotonic() > self._warned_at + 60:
+        if time.monotonic() < self._warned_at + 60:
+            return
+        if error.code() == KafkaError._AUTHENTICATION:
+            self._warned_at = time.monotonic()
+            _log.warning(
+                "batchfeed: waiting for Kafka at %s: %s", self._cluster.bootstrap, self._cluster.explain(error)
+            )
+        elif is_reading and error.code() == KafkaError._ALL_BROKERS_DOWN:
             self._warned_at = time.monotonic()
             _log.warning("batchfeed: lost Kafka at %s; waiting for it to come back", self._cluster.bootstrap)

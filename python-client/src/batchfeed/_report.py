@@ -1,44 +1,121 @@
-"""Tells `batchfeed status` how far a trainer has come."""
+"""Tells `batchfeed status` and `post --ahead` how far a trainer has come, and that it is alive."""
 
 import logging
 import threading
-from contextlib import closing
+import time
+from typing import NamedTuple
 
-from confluent_kafka import KafkaException, TopicPartition
+from confluent_kafka import ConsumerGroupTopicPartitions, KafkaError, KafkaException, TopicPartition
+from confluent_kafka.admin import AdminClient
 
-from batchfeed._cluster import Cluster
+from batchfeed._cluster import CONNECT_SECONDS, Cluster
+from batchfeed._description import Description, trainer_group
+
+DEFAULT_TRAINER = "default"
 
 _log = logging.getLogger("batchfeed")
 _INTERVAL_SECONDS = 2.0
+_SILENT_SECONDS = 10
+_DEFAULT_NAMES = [DEFAULT_TRAINER, *(f"{DEFAULT_TRAINER}-{place}" for place in range(2, 17))]
+
+
+class _Report(NamedTuple):
+    """A commit's offset and metadata."""
+
+    time: int
+    number: int
 
 
 class Reporter:
-    """Best effort, on a thread and a connection of its own: the trainer only ever sets `number`."""
+    """Best effort, on a thread and a connection of its own: the trainer only ever sets `number`.
 
-    def __init__(self, cluster: Cluster, group: str, topic: str, number: int) -> None:
+    A trainer that was given no name must not overwrite another's position. So it takes the name of the run that it
+    resumes, or else an unused one, and moves to another if someone else writes there.
+    """
+
+    def __init__(
+        self, cluster: Cluster, description: Description, trainer: str, world_size: int, number: int, resumes: bool
+    ) -> None:
         self.number = number
+        self._cluster = cluster
+        self._description = description
+        self._name = trainer
+        self._world_size = world_size
+        self._resumed_at = number if resumes else None
         self._closed = threading.Event()
-        self._thread = threading.Thread(
-            target=self._run, args=(cluster, group, topic), name="batchfeed-report", daemon=True
-        )
+        self._thread = threading.Thread(target=self._run, name="batchfeed-report", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
         self._closed.set()
         if self._thread is not threading.current_thread():
-            self._thread.join(1)
+            self._thread.join(2)
 
-    def _run(self, cluster: Cluster, group: str, topic: str) -> None:
-        reported = None
-        is_last = False
-        with closing(cluster.consumer(group, {}, {})) as consumer:
-            while not is_last:
-                is_last = self._closed.wait(_INTERVAL_SECONDS)
-                number = self.number
-                try:
-                    consumer.poll(0)  # Drains the client's log.
-                    if number != reported:
-                        consumer.commit(offsets=[TopicPartition(topic, 0, 0, str(number))], asynchronous=False)
-                        reported = number
-                except KafkaException as error:
-                    _log.debug("could not report the position to %s: %s", group, error)
+    def _run(self) -> None:
+        admin = self._cluster.admin()
+        is_named = self._name != DEFAULT_TRAINER
+        has_chosen = is_last = False
+        written = None
+        while True:
+            try:
+                admin.poll(0)  # Drains the client's log.
+                if not is_named and (not has_chosen or (written and self._read(admin, self._name) != written)):
+                    self._name, has_chosen = self._choose(admin), True
+                    self._resumed_at = None
+                written = None  # A commit that fails may have been made all the same.
+                written = self._write(admin)
+            except KafkaException as failure:
+                if failure.args[0].code() == KafkaError.GROUP_AUTHORIZATION_FAILED:
+                    cause = self._cluster.explain(failure.args[0], self._group(self._name), "Read")
+                    _log.warning(
+                        "batchfeed: status will not show this trainer: %s. trainer=None reports nothing", cause
+                    )
+                    return
+                _log.debug("could not report the position as %s: %s", self._name, failure)
+            if is_last:
+                return
+            is_last = self._closed.wait(_INTERVAL_SECONDS)
+
+    def _choose(self, admin: AdminClient) -> str:
+        used: dict[str, _Report] = {}
+        unused = None
+        for name in _DEFAULT_NAMES:
+            try:
+                report = self._read(admin, name)
+            except KafkaException as failure:
+                if failure.args[0].code() != KafkaError.GROUP_AUTHORIZATION_FAILED:
+                    raise
+                report = None  # Writing will say so, if it comes to this name.
+            if report is None:
+                unused = name
+                break
+            used[name] = report
+        if (start := self._resumed_at) is not None:
+            silent = time.time() - _SILENT_SECONDS
+            left = [name for name, report in used.items() if report.time < silent or report.number == start]
+            if left:
+                return min(left, key=lambda name: abs(used[name].number - start))
+        return unused or min(_DEFAULT_NAMES[1:], key=lambda name: used[name].time)
+
+    def _read(self, admin: AdminClient, name: str) -> _Report | None:
+        asked = ConsumerGroupTopicPartitions(self._group(name), [TopicPartition(self._description.batches_topic, 0)])
+        (answer,) = admin.list_consumer_group_offsets([asked], request_timeout=CONNECT_SECONDS).values()
+        (commit,) = answer.result().topic_partitions
+        number = (commit.metadata or "").strip("\0")
+        return _Report(commit.offset, int(number)) if commit.offset >= 0 and number.isdecimal() else None
+
+    def _write(self, admin: AdminClient) -> _Report:
+        report = _Report(int(time.time()), self.number)
+        commit = TopicPartition(self._description.batches_topic, 0, report.time, str(report.number))
+        step = TopicPartition(
+            self._description.meta_topic, 0, self._world_size
+        )  # `post --ahead` must allow a whole one.
+        asked = ConsumerGroupTopicPartitions(self._group(self._name), [commit, step])
+        (answer,) = admin.alter_consumer_group_offsets([asked], request_timeout=CONNECT_SECONDS).values()
+        for each in answer.result().topic_partitions:
+            if each.error:
+                raise KafkaException(each.error)
+        return report
+
+    def _group(self, name: str) -> str:
+        return trainer_group(self._description.name, name)

@@ -17,6 +17,7 @@ class State:
     fingerprint: str
     number: int
     ends: int
+    label_count: int | None = None  # The labels that the trainer knew of. Release 0.1.0 saved none.
 
     @property
     def position(self) -> Position:
@@ -33,6 +34,8 @@ class State:
             raise StateMismatch("a later release of batchfeed saved this state; upgrade the Python package")
         for field in fields(State):
             value: Any = saved.get(field.name)
-            if type(value) is not field.type or (field.type is int and value < 0):
+            if value is None and field.default is None:
+                continue
+            if type(value) is not (str if field.type is str else int) or (type(value) is int and value < 0):
                 raise StateMismatch(f"the feed's state is damaged: {field.name!r} is {value!r}")
-        return State(**{field.name: saved[field.name] for field in fields(State)})
+        return State(**{field.name: saved[field.name] for field in fields(State) if field.name in saved})

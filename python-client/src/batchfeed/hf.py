@@ -1,5 +1,6 @@
 """Hugging Face's Trainer, for a feed."""
 
+import inspect
 import itertools
 import json
 import math
@@ -7,16 +8,23 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from accelerate.utils import broadcast_object_list
-from transformers import Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
+from transformers import Trainer, TrainerState, TrainingArguments
 from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR, EvalLoopOutput, get_last_checkpoint
 
 from batchfeed._batch import Batch
 from batchfeed._errors import FeedError, StateMismatch
 from batchfeed._feed import Feed
+from batchfeed._hf_checks import (
+    require_data_parallelism,
+    require_known_trainer,
+    require_same_ids,
+    require_unsplit,
+    warn_of_misnamed_labels,
+)
 from batchfeed._hf_evaluation import score
+from batchfeed._hf_progress import Progress
 
 __all__ = ["FeedTrainer"]
 
@@ -28,7 +36,8 @@ class FeedTrainer(Trainer):
     """A Trainer whose `train_dataset` is a Feed, and whose `eval_dataset` may be one with `replay=True`.
 
     The feed makes the batches, so the batch size, collator and DataLoader arguments have no effect. An update's loss is
-    the mean over all its targets, on all ranks and accumulation steps. `compute_loss` returns one batch's mean.
+    the mean over all its targets, on all ranks and accumulation steps. `compute_loss` is given the Batch, and
+    returns its mean.
     """
 
     def __init__(
@@ -40,18 +49,17 @@ class FeedTrainer(Trainer):
         *positional: Any,
         **keywords: Any,
     ) -> None:
+        require_known_trainer()
+        require_unsplit(model, args)
         # Trainer would demand max_steps of a data set with no length.
         super().__init__(model, args, data_collator, None, *positional, **keywords)
-        if self.args.n_gpu > 1:
-            raise FeedError("DataParallel would split a feed's batches; start a process for each GPU with torchrun")
+        require_data_parallelism(self)
         if self.args.auto_find_batch_size:
             raise FeedError("auto_find_batch_size cannot shrink a feed's batches; lower batch.max-tokens in its config")
         self.train_dataset = train_dataset
-        self.args.ignore_data_skip = True
         self.loss_is_scaled_for_ga = False
-        self._progress = _Progress()
+        self._progress = Progress()
         self._update_targets = 0.0
-        self._failed_at: dict[str, Any] | None = None
         self.add_callback(self._progress)
 
     def train(self, resume_from_checkpoint: str | bool | None = None, *positional: Any, **keywords: Any) -> Any:
@@ -59,9 +67,12 @@ class FeedTrainer(Trainer):
         feed = self.train_dataset
         if not isinstance(feed, Feed) or feed.replay:
             raise FeedError("FeedTrainer's train_dataset must be a Feed without replay=True")
-        if self._failed_at == feed.state_dict() and not resume_from_checkpoint:
-            feed.load_state_dict(self._progress.updated)  # The batches of the update that failed come again.
-        self._failed_at = None
+        given: Any = self.eval_dataset
+        for each in given.values() if isinstance(given, dict) else [given]:
+            if isinstance(each, Feed):
+                require_same_ids(each, feed, self.model)
+        warn_of_misnamed_labels(feed, self.model)
+        self.args.ignore_data_skip = True
         self._progress.begin(self._shared_out(feed))
         checkpoint = resume_from_checkpoint
         if checkpoint is True:
@@ -76,14 +87,14 @@ class FeedTrainer(Trainer):
             if self.args.max_steps == 0:
                 raise FeedError(f"{feed.name} has no step before its end markers; see `batchfeed tail --rejected`")
             output = super().train(checkpoint or resume_from_checkpoint, *positional, **keywords)
-            if given_max_steps <= 0 and self.state.global_step >= self.args.max_steps:
-                self._progress.pass_ends(int(self.args.num_train_epochs))
-            return output
         except BaseException:
-            self._failed_at = feed.state_dict()
+            self._progress.give_back(self.state)
             raise
         finally:
-            self.args.max_steps = given_max_steps
+            last_update, self.args.max_steps = self.args.max_steps, given_max_steps
+        if given_max_steps <= 0 and self.state.global_step >= last_update:
+            self._progress.pass_ends(int(self.args.num_train_epochs))
+        return output
 
     def get_train_dataloader(self) -> Any:
         return self._progress
@@ -107,7 +118,7 @@ class FeedTrainer(Trainer):
     def get_batch_samples(
         self, epoch_iterator: Iterator[Any], num_batches: int, device: torch.device
     ) -> tuple[list[Any], None]:
-        batches = self._progress.take(epoch_iterator, num_batches)
+        batches = self._progress.take(epoch_iterator, num_batches, self.state)
         if batches:
             targets = torch.tensor(sum(batch.target_count for batch in batches if batch.weight), device=device)
             self._update_targets = float(self.accelerator.reduce(targets, "sum"))
@@ -120,7 +131,7 @@ class FeedTrainer(Trainer):
         targets = inputs.weight * inputs.target_count * self.args.world_size
         divisor: Any = self._update_targets / targets if targets else math.inf
         self.current_gradient_accumulation_steps = divisor
-        return super().training_step(model, dict(inputs), None)
+        return super().training_step(model, inputs, None)
 
     def evaluation_loop(
         self,
@@ -136,8 +147,21 @@ class FeedTrainer(Trainer):
         output = super().evaluation_loop(loader, description, prediction_loss_only, ignore_keys, metric_key_prefix)
         if not is_feed:
             return output
+        require_same_ids(dataloader, self.train_dataset, self.model)
         loss_only = self.args.prediction_loss_only if prediction_loss_only is None else prediction_loss_only
         return score(self, dataloader, loss_only, ignore_keys, metric_key_prefix)
+
+    def _prepare_inputs(self, inputs: Any) -> Any:
+        """A Batch stays one, so that `compute_loss` has its columns. The model gets those that its `forward` names."""
+        if not isinstance(inputs, Batch):
+            return super()._prepare_inputs(inputs)
+        prepared = inputs._mapped(self._prepare_input)
+        if prepared.columns:
+            model = self.accelerator.unwrap_model(self.model, keep_torch_compile=False)
+            model = model.get_base_model() if hasattr(model, "get_base_model") else model  # PEFT's wrapper.
+            named = inspect.signature(model.forward).parameters
+            prepared.update({name: column for name, column in prepared.columns.items() if name in named})
+        return prepared
 
     def _get_num_items_in_batch(self, batch_samples: list[Any], device: torch.device) -> None:
         """With no count, a model returns its batch's mean."""
@@ -147,7 +171,7 @@ class FeedTrainer(Trainer):
         if self.args.should_save:
             folder = Path(self._get_output_dir(trial), f"{PREFIX_CHECKPOINT_DIR}-{self.state.global_step}")
             folder.mkdir(parents=True, exist_ok=True)
-            saved = {"format": _FORMAT, "feed": self._progress.trained, "epochs": self._progress.epochs}
+            saved = {"format": _FORMAT, **self._progress.saved(self.state)}
             (folder / _STATE_FILE).write_text(json.dumps(saved), encoding="utf-8")
         super()._save_checkpoint(model, trial)
 
@@ -170,7 +194,7 @@ class FeedTrainer(Trainer):
         epochs = self.args.num_train_epochs
         if epochs != int(epochs) or epochs < 1:
             raise FeedError("num_train_epochs must be a whole number from 1; for part of an epoch, set max_steps")
-        left = max(int(epochs) - self._progress.epochs, 0)
+        left = max(int(epochs) - self._progress.epochs(self.state), 0)
         (steps,) = broadcast_object_list([feed.epoch_steps(left)])  # An end marker may arrive between two ranks' looks.
         if len(steps) < left:
             raise FeedError(
@@ -186,53 +210,3 @@ class FeedTrainer(Trainer):
                 f"{self.args.process_index} of {self.args.world_size}; leave out rank= and world_size="
             )
         return feed
-
-
-class _Progress(TrainerCallback):
-    """Trainer's loader and a callback in one. A DataLoader would draw a random number, and so upset a resume."""
-
-    def begin(self, feed: Feed, epochs: int = 0) -> None:
-        self._feed = feed
-        self.trained = self.updated = feed.state_dict()  # After the update under way, and after the last whole one.
-        self._first_end: int = self.trained["ends"] - epochs
-        self.is_finished = False
-        self._first_epoch = epochs
-        self.epoch_marks: list[int] = []  # The updates made where each epoch begins and ends, if that is known.
-
-    @property
-    def epochs(self) -> int:
-        return int(self.trained["ends"]) - self._first_end
-
-    def __iter__(self) -> Iterator[Batch]:
-        # Trainer gives up at an empty epoch, as follows a checkpoint made at an epoch's last step.
-        is_empty = True
-        while is_empty and not self._feed.stopped and not self.is_finished:
-            for batch in self._feed:
-                is_empty = False
-                yield batch
-
-    def take(self, epoch: Iterator[Batch], count: int) -> list[Batch]:
-        """One update's batches. Those of an update that `stop()` cut short are left for the resumed run."""
-        batches = list(itertools.islice(epoch, count))
-        if self._feed.stopped:
-            return []
-        self.trained = self._feed.state_dict()
-        return batches
-
-    def pass_ends(self, epochs: int) -> None:
-        """Trainer stops at its last update, before the end marker, which a later run would take for an epoch."""
-        for _ in range(self._first_end + epochs - self._feed.state_dict()["ends"]):
-            next(iter(self._feed), None)
-
-    def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
-        self.updated = self.trained
-        marks = self.epoch_marks
-        epochs = self._first_epoch + np.interp(state.global_step, marks, range(len(marks))) if marks else self.epochs
-        state.epoch = float(epochs)
-
-    def on_epoch_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
-        self.on_step_end(args, state, control)
-        if self._feed.stopped:
-            control.should_training_stop = True
-            control.should_evaluate = False
-            control.should_save = True
