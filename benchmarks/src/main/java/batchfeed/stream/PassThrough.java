@@ -31,7 +31,7 @@ public final class PassThrough {
         builder.stream(config.topics().sentences(), Consumed.with(Serdes.ByteArray(), Serdes.ByteArray()))
                 .to(config.topics().batches(), Produced.with(Serdes.ByteArray(), Serdes.ByteArray()));
         KafkaStreams streams =
-                new KafkaStreams(builder.build(), new StreamsSettings(config, cluster.clientSettings()).toConfig());
+                new KafkaStreams(builder.build(), new StreamsSettings(config, cluster.settings()).toConfig());
         CountDownLatch running = new CountDownLatch(1);
         streams.setStateListener((state, earlier) -> {
             if (state == KafkaStreams.State.RUNNING) {

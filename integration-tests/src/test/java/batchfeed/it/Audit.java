@@ -3,6 +3,7 @@ package batchfeed.it;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import ai.djl.huggingface.tokenizers.HuggingFaceTokenizer;
+import batchfeed.kafka.Cluster;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -65,6 +66,19 @@ final class Audit implements AutoCloseable {
         input = consumer(feed + ".sentences");
         output = consumer(feed + ".batches", feed + ".rejected");
         batchPartitions = output.partitionsFor(feed + ".batches").size();
+    }
+
+    static Audit of(TestFeed feed) throws IOException {
+        Cluster cluster = feed.cluster();
+        return new Audit(
+                feed.config().name(),
+                cluster.bootstrap(),
+                id -> cluster.registry().schema(id).orElseThrow());
+    }
+
+    /** The input has lost its tail, all of which was accounted for; the offsets from {@code end} on are used again. */
+    void inputWasCut(int partition, long end) {
+        input.seek(new TopicPartition(feed + ".sentences", partition), end);
     }
 
     List<String> violations() {

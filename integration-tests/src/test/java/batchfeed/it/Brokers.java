@@ -2,6 +2,7 @@ package batchfeed.it;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Path;
@@ -17,6 +18,7 @@ import org.apache.kafka.server.common.MetadataVersion;
 /** A cluster of stock Kafka brokers, each a process of its own that a test can kill or pause. */
 final class Brokers implements AutoCloseable {
     private final List<Path> settingsFiles = new ArrayList<>();
+    private final List<Path> dataFolders = new ArrayList<>();
     private final List<Integer> ports;
     private final List<Child> nodes = new ArrayList<>();
 
@@ -36,6 +38,7 @@ final class Brokers implements AutoCloseable {
         for (int node = 0; node < count; node++) {
             Path data = Workspace.folder(name + "/broker-" + node);
             format(data, clusterId, node);
+            dataFolders.add(data);
             settingsFiles.add(Workspace.write(data.resolveSibling("broker-" + node + ".properties"), """
                     process.roles=broker,controller
                     node.id=%1$d
@@ -81,6 +84,23 @@ final class Brokers implements AutoCloseable {
         nodes.set(node, launch(node));
     }
 
+    /** Kills every broker, cuts the same tail off each replica of partition 0, and starts them. Gives the log's new end. */
+    long restartWithout(String topic, int records) throws IOException {
+        nodes.forEach(Child::kill);
+        long end = new LogFiles(dataFolders.get(0), topic, 0).cut(records);
+        for (Path data : dataFolders.subList(1, dataFolders.size())) {
+            new LogFiles(data, topic, 0).cutTo(end);
+        }
+        restartAll();
+        return end;
+    }
+
+    void restartAll() {
+        nodes.forEach(Child::kill);
+        IntStream.range(0, nodes.size()).forEach(this::restart);
+        awaitStarted();
+    }
+
     Brokers awaitStarted() {
         nodes.forEach(node -> node.awaitWhileAlive(() -> node.err().contains("Kafka Server started")));
         return this;
@@ -97,7 +117,12 @@ final class Brokers implements AutoCloseable {
                         "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
                         "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
                         "-cp",
-                        Batchfeed.HOME.resolve("lib/batchfeed.jar").toString(),
+                        Batchfeed.HOME.resolve("lib/batchfeed.jar") + ":"
+                                + ManagedPolicy.class
+                                        .getProtectionDomain()
+                                        .getCodeSource()
+                                        .getLocation()
+                                        .getPath(),
                         "kafka.Kafka",
                         settingsFiles.get(node).toString()));
     }

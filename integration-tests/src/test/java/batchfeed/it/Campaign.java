@@ -3,7 +3,6 @@ package batchfeed.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import batchfeed.kafka.Cluster;
 import batchfeed.protocol.Marker;
 import java.io.IOException;
 import java.time.Duration;
@@ -27,12 +26,18 @@ final class Campaign implements AutoCloseable {
     private final Traffic traffic;
     private final Random random;
     private final List<String> notes = new ArrayList<>();
+    private final Disk disk;
+    private Audit audit;
     private int rate;
 
-    Campaign(String name, Rig.Layout layout, Map<String, String> kafkaSettings, long seed) {
+    /** @param fillable whether the brokers get a disk of their own, which takes root */
+    Campaign(String name, Rig.Layout layout, Map<String, String> kafkaSettings, long seed, boolean fillable)
+            throws IOException {
+        disk = fillable ? Disk.inMemory(Workspace.folder(name)) : null;
         rig = new Rig(name, layout, kafkaSettings);
         traffic = new Traffic(rig.feed, seed);
         random = new Random(seed);
+        audit = Audit.of(rig.feed);
     }
 
     /** Gives what the audit found wrong. The seed fixes the sentences and the choices; the timing is the machine's. */
@@ -62,37 +67,32 @@ final class Campaign implements AutoCloseable {
         traffic.rate(0);
         traffic.sentences(Math.max(0, sentences - traffic.sent()));
         traffic.flush();
-        return audit(faults.size(), sentences);
+        List<String> violations = audit(faults.size());
+        assertThat(audit.sentences()).isGreaterThanOrEqualTo(sentences);
+        return violations;
     }
 
-    private List<String> audit(int faults, int sentences) throws IOException {
-        Cluster cluster = rig.feed.cluster();
-        try (Audit audit = new Audit(
-                rig.feed.config().name(),
-                cluster.bootstrap(),
-                id -> cluster.registry().schema(id).orElseThrow())) {
+    private List<String> audit(int faults) {
+        audit.catchUp(AUDIT_PATIENCE, rig::supervise);
+        if (audit.violations().isEmpty()) {
+            rig.awaitSupervised("no open window", () -> !rig.hasOpenWindow());
+            rig.awaitSupervised(
+                    "no open transaction", () -> rig.openTransactions().isEmpty());
+            // Whatever a copy still held in secret would come out before this end.
+            traffic.marker(Marker.END);
+            traffic.flush();
             audit.catchUp(AUDIT_PATIENCE, rig::supervise);
-            if (audit.violations().isEmpty()) {
-                rig.awaitSupervised("no open window", () -> !rig.hasOpenWindow());
-                rig.awaitSupervised(
-                        "no open transaction", () -> rig.openTransactions().isEmpty());
-                // Whatever a copy still held in secret would come out before this end.
-                traffic.marker(Marker.END);
-                traffic.flush();
-                audit.catchUp(AUDIT_PATIENCE, rig::supervise);
-            }
-            assertThat(audit.sentences()).isGreaterThanOrEqualTo(sentences);
-            System.out.printf(
-                    Locale.ROOT,
-                    "%s: %d faults, %,d sentences, %,d batches, %d violations; copies that gave up: %s%n",
-                    rig.feed.config().name(),
-                    faults,
-                    audit.sentences(),
-                    audit.batches(),
-                    audit.violations().size(),
-                    rig.exits);
-            return audit.violations();
         }
+        System.out.printf(
+                Locale.ROOT,
+                "%s: %d faults, %,d sentences, %,d batches, %d violations; copies that gave up: %s%n",
+                rig.feed.config().name(),
+                faults,
+                audit.sentences(),
+                audit.batches(),
+                audit.violations().size(),
+                rig.exits);
+        return audit.violations();
     }
 
     private void inflict(Fault fault) throws IOException {
@@ -143,9 +143,7 @@ final class Campaign implements AutoCloseable {
             }
             case KILL_BROKERS -> {
                 catchAClose();
-                rig.brokers.nodes().forEach(Child::kill);
-                IntStream.range(0, rig.brokers.nodes().size()).forEach(rig.brokers::restart);
-                rig.brokers.awaitStarted();
+                rig.brokers.restartAll();
             }
             case PAUSE_BROKERS -> {
                 catchAClose();
@@ -153,6 +151,13 @@ final class Campaign implements AutoCloseable {
             }
             case LOSE_ONE_BROKER -> loseOneBroker();
             case REGISTRY_DOWN -> takeRegistryDown();
+            case FILL_DISK -> fillDisk();
+            case CUT_SENTENCES -> cutSentences();
+            case CUT_BATCHES -> cutWritten("batches");
+            case CUT_REJECTED -> cutWritten("rejected");
+            case CUT_WINDOW_CHANGELOG -> cutWritten("batchfeed-window-changelog");
+            case CUT_SEQUENCE_CHANGELOG -> cutWritten("batchfeed-sequence-changelog");
+            case CUT_REPARTITION -> cutWritten("batchfeed-unnumbered-repartition");
             case ABORTED_TRANSACTION -> traffic.transactions(300);
             case POISON -> traffic.poison();
             case ODD_TIMESTAMPS -> {
@@ -161,6 +166,68 @@ final class Campaign implements AutoCloseable {
                 traffic.stamped(Instant.EPOCH, 50);
             }
         }
+    }
+
+    private void fillDisk() {
+        disk.fill();
+        traffic.rate(Math.max(rate, 2000));
+        rig.awaitSupervised(
+                "a broker that cannot write",
+                () -> !rig.brokers.nodes().stream().allMatch(Child::isAlive));
+        disk.makeRoom();
+        rig.brokers.restartAll();
+    }
+
+    /** Only sentences that are in batches already are cut off, so that the audit knows what is due. */
+    private void cutSentences() throws IOException {
+        settle();
+        traffic.sentences(4000);
+        settle();
+        int copies = rig.copies.size();
+        List.copyOf(rig.copies).forEach(random.nextBoolean() ? rig::kill : this::stop);
+        audit.inputWasCut(
+                0, rig.brokers.restartWithout(rig.feed.config().topics().sentences(), 200));
+        boolean regrown = random.nextBoolean();
+        notes.add(regrown ? "grown back before the start" : "still short at the start");
+        traffic.sentences(regrown ? 4000 : 0);
+        traffic.flush();
+        IntStream.range(0, copies).forEach(copy -> rig.startCopy());
+        rig.awaitReady();
+        traffic.sentences(4000);
+    }
+
+    /** The feed must refuse to start, and work again after the command that it names. */
+    private void cutWritten(String log) throws IOException {
+        traffic.mislabelled();
+        settle();
+        int copies = rig.copies.size();
+        List.copyOf(rig.copies).forEach(this::stop);
+        String topic = rig.feed.config().name() + "." + log;
+        rig.brokers.restartWithout(topic, 1 + random.nextInt(5));
+        Child attempt = rig.startCopy();
+        await().atMost(Child.PATIENCE).until(() -> attempt.isReady() || !attempt.isAlive());
+        // Kafka Streams purges what it has read of a repartition topic, and the loss of that is none.
+        if (attempt.isReady() && log.endsWith("repartition")) {
+            notes.add("purged already");
+            stop(attempt);
+        } else {
+            rig.copies.remove(attempt);
+            assertThat(attempt.exitsWith(1).err()).contains(topic + " has lost", "reset --keep-sentences");
+            audit.close();
+            rig.feed.command("reset", "--keep-sentences", "--yes").succeeds();
+            rig.startCopy().awaitReady();
+            copies--;
+            audit = Audit.of(rig.feed);
+        }
+        IntStream.range(0, copies).forEach(copy -> rig.startCopy());
+    }
+
+    /** Stops the flow, and audits all that was posted. */
+    private void settle() {
+        traffic.rate(0);
+        traffic.flush();
+        audit.catchUp(AUDIT_PATIENCE, rig::supervise);
+        assertThat(audit.violations()).isEmpty();
     }
 
     private void killWhileRestoring() {
@@ -232,6 +299,10 @@ final class Campaign implements AutoCloseable {
     @Override
     public void close() {
         traffic.close();
+        audit.close();
         rig.close();
+        if (disk != null) {
+            disk.close();
+        }
     }
 }

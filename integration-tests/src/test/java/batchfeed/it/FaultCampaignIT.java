@@ -3,6 +3,9 @@ package batchfeed.it;
 import static batchfeed.it.Fault.ABORTED_TRANSACTION;
 import static batchfeed.it.Fault.COPY_JOINS;
 import static batchfeed.it.Fault.COPY_LEAVES;
+import static batchfeed.it.Fault.CUT_REPARTITION;
+import static batchfeed.it.Fault.CUT_SENTENCES;
+import static batchfeed.it.Fault.FILL_DISK;
 import static batchfeed.it.Fault.FORGET_OFFSETS;
 import static batchfeed.it.Fault.KILL_BROKERS;
 import static batchfeed.it.Fault.KILL_BUFFERING;
@@ -28,7 +31,7 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
-/** The short campaign does each fault once. docs/guarantees.md has the properties that make it long. */
+/** The short campaign does each fault once, but leaves the logs that the feed writes to {@link LostTailIT}. docs/guarantees.md has the properties that make it long. */
 class FaultCampaignIT {
     private static final long SEED = Long.getLong("campaign.seed", 1);
     private static final int SENTENCES = Integer.getInteger("campaign.sentences", 20_000);
@@ -49,6 +52,8 @@ class FaultCampaignIT {
                         KILL_BROKERS,
                         PAUSE_BROKERS,
                         REGISTRY_DOWN,
+                        FILL_DISK,
+                        CUT_SENTENCES,
                         ODD_TIMESTAMPS));
     }
 
@@ -71,14 +76,19 @@ class FaultCampaignIT {
     @Test
     void theAuditCatchesAtLeastOnce() throws IOException {
         Map<String, String> weakened = Map.of("processing.guarantee", "at_least_once", "commit.interval.ms", "600000");
-        try (Campaign campaign = new Campaign("weakened", new Rig.Layout(1, 1, 1, 1, "1h"), weakened, SEED)) {
+        try (Campaign campaign = new Campaign("weakened", new Rig.Layout(1, 1, 1, 1, "1h"), weakened, SEED, false)) {
             assertThat(campaign.run(List.of(WIPE_STATE), 12_000)).anyMatch(violation -> violation.contains("repeated"));
         }
     }
 
     private static void survive(String name, Rig.Layout layout, List<Fault> shortForm) throws IOException {
-        try (Campaign campaign = new Campaign(name, layout, prefixedProperties("campaign.kafka."), SEED)) {
-            assertThat(campaign.run(FAULTS == null ? shortForm : longForm(layout), SENTENCES))
+        List<Fault> faults = new ArrayList<>(FAULTS == null ? shortForm : longForm(layout));
+        if (faults.contains(FILL_DISK) && !Disk.canMount("the campaign's full disk")) {
+            faults.replaceAll(fault -> fault == FILL_DISK ? KILL_BROKERS : fault);
+        }
+        try (Campaign campaign =
+                new Campaign(name, layout, prefixedProperties("campaign.kafka."), SEED, faults.contains(FILL_DISK))) {
+            assertThat(campaign.run(faults, SENTENCES))
                     .as("violations with seed %d", SEED)
                     .isEmpty();
         }
@@ -89,6 +99,7 @@ class FaultCampaignIT {
         List<Fault> round = Arrays.stream(Fault.values())
                 .filter(fault -> fault.name().matches(System.getProperty("campaign.only", ".*")))
                 .filter(fault -> fault != LOSE_ONE_BROKER || layout.brokers() >= 3)
+                .filter(fault -> fault != CUT_REPARTITION || layout.sentencePartitions() > 1)
                 .collect(Collectors.toCollection(ArrayList::new));
         Random random = new Random(SEED + layout.brokers());
         List<Fault> faults = new ArrayList<>();

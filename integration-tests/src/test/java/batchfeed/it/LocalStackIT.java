@@ -2,7 +2,6 @@ package batchfeed.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import batchfeed.kafka.Cluster;
 import batchfeed.protocol.Marker;
 import batchfeed.status.FeedStatus;
 import java.io.IOException;
@@ -11,6 +10,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -18,31 +18,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LocalStackIT {
     @Test
     void upKilledThreeTimesWhileSentencesFlowDeliversEachOnce() throws IOException {
-        int port = Workspace.freePort();
-        int registryPort = Workspace.freePort();
-        TestFeed feed = new TestFeed(
-                "local",
-                "task: classification\nlabels: " + Traffic.LABELS + "\nwindow: {sentences: 1000}",
-                new Endpoints(Workspace.HOST + ":" + port, "http://" + Workspace.HOST + ":" + registryPort));
-        Object[] command = {
-            "up",
-            "--config",
-            feed.file(),
-            "--data",
-            Workspace.folder("local"),
-            "--port",
-            port,
-            "--registry-port",
-            registryPort
-        };
-        Child up = Batchfeed.start(command).awaitReady();
+        Up stack = new Up("local", "task: classification\nlabels: " + Traffic.LABELS + "\nwindow: {sentences: 1000}");
+        TestFeed feed = stack.feed;
+        int port = stack.port;
+        Child up = stack.start(Workspace.folder("local")).awaitReady();
         try (Traffic traffic = new Traffic(feed, 1)) {
             traffic.rate(1500);
             for (int kills = 0; kills < 3; kills++) {
                 awaitNewBatches(feed, up);
                 up.kill();
                 Instant restart = Instant.now();
-                up = Batchfeed.start(command).awaitReady();
+                up = stack.start(Workspace.folder("local")).awaitReady();
                 awaitNewBatches(feed, up);
                 System.out.println("up: new batches "
                         + Duration.between(restart, Instant.now()).toMillis() + " ms after the restart");
@@ -50,11 +36,7 @@ class LocalStackIT {
             traffic.rate(0);
             traffic.marker(Marker.END);
             traffic.flush();
-            Cluster cluster = feed.cluster();
-            try (Audit audit = new Audit(
-                    "local",
-                    cluster.bootstrap(),
-                    id -> cluster.registry().schema(id).orElseThrow())) {
+            try (Audit audit = Audit.of(feed)) {
                 audit.catchUp(Child.PATIENCE, () -> {});
                 assertThat(audit.violations()).isEmpty();
                 assertThat(audit.sentences()).isEqualTo(traffic.sent());
@@ -101,8 +83,36 @@ class LocalStackIT {
     }
 
     private static void awaitNewBatches(TestFeed feed, Child up) {
-        long before = FeedStatus.read(feed.cluster(), feed.config()).sequence().number();
-        up.awaitWhileAlive(
-                () -> FeedStatus.read(feed.cluster(), feed.config()).sequence().number() > before);
+        long before = FeedStatus.read(feed.cluster(), feed.config()).batches();
+        up.awaitWhileAlive(() -> FeedStatus.read(feed.cluster(), feed.config()).batches() > before);
+    }
+
+    @Test
+    void aFullDiskIsNamedAtEveryStartAndUpGoesOnWhenThereIsRoom() throws IOException {
+        Assumptions.assumeTrue(Disk.canMount("up on a full disk"));
+        Up up = new Up("full", "task: classification\nlabels: " + Traffic.LABELS + "\nwindow: {sentences: 1000}");
+        try (Disk disk = Disk.inMemory(Workspace.folder("full"));
+                Child first = up.start(disk.folder()).awaitReady();
+                Traffic traffic = new Traffic(up.feed, 1)) {
+            traffic.rate(1500);
+            awaitNewBatches(up.feed, first);
+            disk.fill();
+            String named = "the disk that holds " + disk.folder() + " is full";
+            assertThat(first.exitsWith(1).err()).contains(named);
+            assertThat(up.start(disk.folder()).exitsWith(1).err())
+                    .contains(named)
+                    .doesNotContain("Exception");
+
+            disk.makeRoom();
+            traffic.rate(0);
+            try (Child again = up.start(disk.folder()).awaitReady();
+                    Audit audit = Audit.of(up.feed)) {
+                traffic.marker(Marker.END);
+                traffic.flush();
+                audit.catchUp(Child.PATIENCE, () -> assertThat(again.isAlive()).isTrue());
+                assertThat(audit.violations()).isEmpty();
+                assertThat(audit.sentences()).isEqualTo(traffic.sent());
+            }
+        }
     }
 }

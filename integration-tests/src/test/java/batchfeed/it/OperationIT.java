@@ -82,7 +82,9 @@ class OperationIT {
             healthcheck(port).exitsWith(1);
             producer.sentences(List.of("late", "later")).flush();
             assertThat(feed.command("status").succeeds().out())
-                    .contains("not running", "2 records", "undecodable", "bert");
+                    .contains("not running", "2 records", "undecodable", "bert")
+                    .doesNotContain("PROBLEM");
+            assertThat(run.err()).contains("rejected 1 record (1 undecodable)");
         }
     }
 

@@ -14,7 +14,6 @@ import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** Posts to a feed as any Kafka producer might, without the post command. */
 final class RawProducer implements AutoCloseable {
@@ -22,14 +21,24 @@ final class RawProducer implements AutoCloseable {
     private final String topic;
     private final KafkaProducer<byte[], byte[]> producer;
     private final List<Future<RecordMetadata>> sent = new ArrayList<>();
+    private final boolean transactional;
     private int schemaId;
 
     RawProducer(TestFeed feed) {
+        this(feed, false);
+    }
+
+    /** @param transactional whether all up to the first {@link #flush} is one transaction */
+    RawProducer(TestFeed feed, boolean transactional) {
+        this.transactional = transactional;
         cluster = feed.cluster();
         topic = feed.config().topics().sentences();
-        Map<String, Object> settings = cluster.clientSettings();
-        settings.put("max.request.size", 8_000_000);
-        producer = new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+        producer = cluster.producer(
+                Map.of("max.request.size", 8_000_000), transactional ? Map.of("transactional.id", topic) : Map.of());
+        if (transactional) {
+            producer.initTransactions();
+            producer.beginTransaction();
+        }
     }
 
     /** Posts a short sentence under each id. */
@@ -65,6 +74,9 @@ final class RawProducer implements AutoCloseable {
         producer.flush();
         sent.forEach(one -> cluster.await(one, "post"));
         sent.clear();
+        if (transactional) {
+            producer.commitTransaction();
+        }
         return this;
     }
 

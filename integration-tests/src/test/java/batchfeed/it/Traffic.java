@@ -106,11 +106,15 @@ final class Traffic implements AutoCloseable {
                         ownSchemaId,
                         new AvroOutput(16).number(1).number(2_000_000_000).toBytes()));
         bad("too-large", WireFormat.frame(ownSchemaId, new byte[Limits.SENTENCE_BYTES + 1]));
-        bad("unknown-label", framed(sentence().toBuilder().label("mauve").build()));
+        mislabelled();
         bad("missing-field", framed(sentence().toBuilder().text(null).build()));
         bad(
                 "too-long",
                 framed(sentence().toBuilder().text("lamp ".repeat(700_000)).build()));
+    }
+
+    synchronized void mislabelled() {
+        bad("unknown-label", framed(sentence().toBuilder().label("mauve").build()));
     }
 
     /** One transaction that is aborted and then one that commits, amid the other producer's records. */

@@ -1,16 +1,26 @@
 package batchfeed.admin;
 
+import static java.util.Objects.requireNonNull;
+
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Topics;
 import batchfeed.error.Failure;
 import batchfeed.error.Wording;
 import batchfeed.kafka.Cluster;
 import batchfeed.meta.FeedDescription;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeConsumerGroupsOptions;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.jspecify.annotations.Nullable;
 
 /** Deletes what a stopped feed keeps in Kafka, so that its next start is a first start. */
 public final class FeedReset {
@@ -39,20 +49,17 @@ public final class FeedReset {
             if (!existing.contains(topics.meta())) {
                 return new FeedReset(cluster, topics, List.of());
             }
-            Set<String> own = new HashSet<>(List.of(topics.batches(), topics.rejected()));
-            // With the sentences the meta topic stays, emptied, to show a later reset whose they are.
-            if (!keepSentences) {
-                own.addAll(List.of(topics.posts(), topics.meta()));
-                if (topics.ownsSentences()) {
-                    own.add(topics.sentences());
-                }
+            // With the sentences the meta topic stays, to show a later reset whose they are.
+            Set<String> own = new HashSet<>(keepSentences ? List.of() : List.of(topics.meta()));
+            // The posts' positions last as long as the sentences, or 'post --resume' would post them all again.
+            if (!keepSentences && topics.ownsSentences()) {
+                own.addAll(List.of(topics.sentences(), topics.posts()));
             }
             return new FeedReset(
                     cluster,
                     topics,
                     existing.stream()
-                            .filter(topic -> own.contains(topic)
-                                    || (FeedTopics.isInternal(topics, topic) && !topic.equals(topics.sentences())))
+                            .filter(topic -> own.contains(topic) || FeedTopics.isWritten(topics, topic))
                             .toList());
         }
     }
@@ -66,7 +73,12 @@ public final class FeedReset {
         try (Admin admin = cluster.admin()) {
             FeedGroups groups = new FeedGroups(cluster, admin, topics);
             refuseIfRunning(groups);
-            groups.trainers().forEach(groups::delete);
+            List<String> trainers = groups.trainers();
+            checkRights(
+                    admin,
+                    Stream.concat(trainers.stream(), Stream.of(topics.applicationId()))
+                            .toList());
+            trainers.forEach(groups::delete);
             // The description goes last: while it is there, a feed that is half deleted refuses to start.
             delete(admin, doomed.stream().filter(topics.batches()::equals).toList());
             delete(
@@ -77,10 +89,51 @@ public final class FeedReset {
             groups.delete(topics.applicationId());
             if (doomed.contains(topics.meta())) {
                 delete(admin, List.of(topics.meta()));
-            } else if (!doomed.isEmpty()) {
+            } else if (!doomed.isEmpty()
+                    && allows(describe(admin, topics.meta()).authorizedOperations(), AclOperation.WRITE)) {
                 FeedDescription.withdraw(cluster, topics);
             }
         }
+    }
+
+    /** A reset that stopped half way would leave a feed that can neither run nor be read. */
+    private void checkRights(Admin admin, List<String> groups) {
+        List<String> denied = new ArrayList<>();
+        doomed.stream()
+                .filter(topic -> !allows(describe(admin, topic).authorizedOperations(), AclOperation.DELETE))
+                .forEach(topic -> denied.add("the topic " + topic));
+        admin.describeConsumerGroups(groups, new DescribeConsumerGroupsOptions().includeAuthorizedOperations(true))
+                .describedGroups()
+                .forEach((group, described) -> {
+                    try {
+                        if (!allows(
+                                cluster.await(described, "describe the group " + group)
+                                        .authorizedOperations(),
+                                AclOperation.DELETE)) {
+                            denied.add("the group " + group);
+                        }
+                    } catch (Failure e) {
+                        if (!(e.getCause() instanceof GroupIdNotFoundException)) {
+                            throw e;
+                        }
+                    }
+                });
+        if (!denied.isEmpty()) {
+            throw new Failure("nothing was deleted: this login lacks the right Delete on " + String.join(", ", denied)
+                    + "; docs/deployment.md lists the rights");
+        }
+    }
+
+    private TopicDescription describe(Admin admin, String topic) {
+        DescribeTopicsOptions withRights = new DescribeTopicsOptions().includeAuthorizedOperations(true);
+        return requireNonNull(
+                cluster.await(admin.describeTopics(List.of(topic), withRights).allTopicNames(), "describe " + topic)
+                        .get(topic));
+    }
+
+    /** Some brokers do not tell, though whoever can see a thing has at least the right to describe it. */
+    private static boolean allows(@Nullable Set<AclOperation> rights, AclOperation needed) {
+        return rights == null || rights.isEmpty() || rights.contains(needed);
     }
 
     private void delete(Admin admin, List<String> names) {

@@ -29,6 +29,9 @@ public final class FeedTopics {
     private static final int SEGMENT_BYTES = 64 * 1024 * 1024;
     // A producer packs small records together, and the broker's limit applies to the pack.
     private static final int PRODUCER_BATCH_BYTES = 1024 * 1024;
+    /** The most that Confluent Cloud and MSK Serverless allow. */
+    private static final int MANAGED_MESSAGE_BYTES = 8 * 1024 * 1024;
+
     private static final String START_OVER = "use another feed name, or delete the feed's data with 'batchfeed reset'";
 
     private FeedTopics() {}
@@ -37,7 +40,7 @@ public final class FeedTopics {
     public static FeedDescription provision(
             Cluster cluster, FeedConfig config, String encoding, List<String> labels, String fingerprint) {
         Topics topics = config.topics();
-        FeedDescription recorded = FeedDescription.find(cluster, config).orElse(null);
+        FeedDescription recorded = recorded(cluster, config).orElse(null);
         try (TopicAdmin admin = new TopicAdmin(cluster)) {
             if (recorded != null) {
                 checkUnchanged(recorded, topics, admin);
@@ -72,12 +75,31 @@ public final class FeedTopics {
 
     /** The settings of the topics that Kafka Streams makes, which carry both sentences and finished batches. */
     public static Map<String, String> internalTopicSettings(FeedConfig config) {
-        int largest = Math.max(Limits.SENTENCE_BYTES, config.batch().maxBytes());
+        int largest = Math.max(Limits.SENTENCE_BYTES, config.batch().maxBytes()) + Limits.RECORD_OVERHEAD_BYTES;
+        int roomy = largest + PRODUCER_BATCH_BYTES;
         return Map.of(
                 TopicAdmin.MESSAGE_BYTES,
-                String.valueOf(largest + PRODUCER_BATCH_BYTES + Limits.RECORD_OVERHEAD_BYTES),
+                String.valueOf(largest <= MANAGED_MESSAGE_BYTES ? Math.min(roomy, MANAGED_MESSAGE_BYTES) : roomy),
                 "segment.bytes",
                 String.valueOf(SEGMENT_BYTES));
+    }
+
+    /** Whether the running feed writes this topic, in its transactions. */
+    public static boolean isWritten(Topics topics, String topic) {
+        return topic.equals(topics.batches())
+                || topic.equals(topics.rejected())
+                || (isInternal(topics, topic) && !topic.equals(topics.sentences()));
+    }
+
+    /**
+     * The description of the feed that is there. A reset that may not write to the meta topic leaves the old one, which
+     * describes nothing once all that the feed wrote is gone.
+     */
+    public static Optional<FeedDescription> recorded(Cluster cluster, FeedConfig config) {
+        try (TopicAdmin admin = new TopicAdmin(cluster)) {
+            return FeedDescription.find(cluster, config)
+                    .filter(found -> admin.names().stream().anyMatch(topic -> isWritten(config.topics(), topic)));
+        }
     }
 
     /** Whether Kafka Streams made this topic for the feed. */
@@ -114,20 +136,19 @@ public final class FeedTopics {
 
     private static NewTopic log(Topics topics, String name, int partitions, int payloadBytes) {
         Duration retention = topics.retention();
-        return topic(
-                topics,
-                name,
-                partitions,
-                payloadBytes,
-                Map.of(
-                        "cleanup.policy",
-                        "delete",
-                        TopicAdmin.RETENTION,
-                        String.valueOf(retention == null ? -1 : retention.toMillis()),
-                        "retention.bytes",
-                        "-1",
-                        "message.timestamp.type",
-                        "LogAppendTime"));
+        Map<String, String> settings = new HashMap<>(
+                Map.of("cleanup.policy", "delete", "retention.bytes", "-1", "message.timestamp.type", "LogAppendTime"));
+        settings.put(TopicAdmin.RETENTION, String.valueOf(retention == null ? -1 : retention.toMillis()));
+        if (retention != null) {
+            // Kafka deletes only whole segments, and a trickle never fills one.
+            settings.put(
+                    TopicAdmin.SEGMENT_AGE,
+                    String.valueOf(Math.max(
+                            1000,
+                            Math.min(
+                                    retention.toMillis() / 4, Duration.ofDays(7).toMillis()))));
+        }
+        return topic(topics, name, partitions, payloadBytes, settings);
     }
 
     private static NewTopic topic(
@@ -139,6 +160,13 @@ public final class FeedTopics {
                         Optional.of(partitions),
                         Optional.ofNullable(topics.replication()).map(Integer::shortValue))
                 .configs(settings);
+    }
+
+    /** Refuses a feed whose sentences or batches are no longer the topics that it began with. */
+    public static void checkUnchanged(Cluster cluster, FeedDescription recorded, Topics topics) {
+        try (TopicAdmin admin = new TopicAdmin(cluster)) {
+            checkUnchanged(recorded, topics, admin);
+        }
     }
 
     private static void checkUnchanged(FeedDescription recorded, Topics topics, TopicAdmin admin) {

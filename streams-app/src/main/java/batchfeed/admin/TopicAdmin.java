@@ -19,13 +19,16 @@ import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
 
 /** Creates and adjusts topics, in ways that are safe when another process does the same at the same time. */
 final class TopicAdmin implements AutoCloseable {
     static final String MESSAGE_BYTES = "max.message.bytes";
     static final String RETENTION = "retention.ms";
+    static final String SEGMENT_AGE = "segment.ms";
 
     private static final Duration PROPAGATION = Duration.ofSeconds(30);
 
@@ -64,7 +67,7 @@ final class TopicAdmin implements AutoCloseable {
     }
 
     void create(List<NewTopic> topics) {
-        admin.createTopics(topics).values().forEach((name, created) -> {
+        admin.createTopics(TopicPolicy.fit(admin, topics)).values().forEach((name, created) -> {
             try {
                 cluster.await(created, "create the topic " + name);
             } catch (Failure e) {
@@ -75,7 +78,7 @@ final class TopicAdmin implements AutoCloseable {
         });
     }
 
-    /** Sets the retention as wanted, and raises the message size to what is wanted. Records that are there may need the old size. */
+    /** Sets the retention and the segments' age as wanted, and raises the message size. Records that are there may need the old size. */
     void adjust(String topic, Map<String, String> wanted) {
         ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
         Config actual = onceKnown(
@@ -83,21 +86,40 @@ final class TopicAdmin implements AutoCloseable {
                 () -> requireNonNull(
                         cluster.await(admin.describeConfigs(List.of(resource)).all(), "read the settings of " + topic)
                                 .get(resource)));
-        for (String key : List.of(RETENTION, MESSAGE_BYTES)) {
-            String value = wanted.get(key);
-            ConfigEntry now = actual.get(key);
-            if (value == null || now == null || now.value() == null) {
-                continue;
-            }
-            int order = Long.compare(Long.parseLong(now.value()), Long.parseLong(value));
-            if (key.equals(RETENTION) ? order != 0 : order < 0) {
-                AlterConfigOp change = new AlterConfigOp(new ConfigEntry(key, value), AlterConfigOp.OpType.SET);
-                cluster.await(
-                        admin.incrementalAlterConfigs(Map.of(resource, List.of(change)))
-                                .all(),
-                        "set " + key + "=" + value + " on " + topic + ", as the config needs");
+        int retention = compare(actual, wanted, RETENTION);
+        if (retention != 0) {
+            change(resource, RETENTION, wanted.get(RETENTION));
+        }
+        if (compare(actual, wanted, MESSAGE_BYTES) < 0) {
+            change(resource, MESSAGE_BYTES, wanted.get(MESSAGE_BYTES));
+        }
+        if (retention != 0 || compare(actual, wanted, SEGMENT_AGE) > 0) {
+            try {
+                change(resource, SEGMENT_AGE, wanted.get(SEGMENT_AGE));
+            } catch (Failure e) {
+                if (!TopicPolicy.isRefusal(e.getCause()) && !(e.getCause() instanceof AuthorizationException)) {
+                    throw e;
+                }
             }
         }
+    }
+
+    /** 0 also where either has no value. */
+    private static int compare(Config actual, Map<String, String> wanted, String key) {
+        String value = wanted.get(key);
+        ConfigEntry now = actual.get(key);
+        return value == null || now == null || now.value() == null
+                ? 0
+                : Long.compare(Long.parseLong(now.value()), Long.parseLong(value));
+    }
+
+    /** @param value null for the broker's default */
+    private void change(ConfigResource topic, String key, @Nullable String value) {
+        AlterConfigOp change = new AlterConfigOp(
+                new ConfigEntry(key, value), value == null ? AlterConfigOp.OpType.DELETE : AlterConfigOp.OpType.SET);
+        cluster.await(
+                admin.incrementalAlterConfigs(Map.of(topic, List.of(change))).all(),
+                "set " + key + "=" + value + " on " + topic.name() + ", as the config needs");
     }
 
     private <T> T onceKnown(String topic, Supplier<T> call) {

@@ -2,14 +2,10 @@ package batchfeed.cli;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.error.Wording;
-import batchfeed.kafka.Cluster;
-import batchfeed.meta.FeedDescription;
 import batchfeed.status.FeedStatus;
 import batchfeed.status.StatusReport;
-import batchfeed.stream.OpenWindows;
 import batchfeed.terminal.Terminal;
 import java.nio.file.Path;
-import java.time.Instant;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -30,16 +26,11 @@ final class StatusCommand implements Runnable {
     @Override
     public void run() {
         FeedConfig config = FeedConfig.load(configFile);
-        Cluster cluster = connection.connect(config);
-        StatusReport report = new StatusReport(
-                FeedDescription.read(cluster, config),
-                FeedStatus.read(cluster, config),
-                OpenWindows.read(cluster, config),
-                Instant.now());
+        FeedStatus status = FeedStatus.read(connection.connect(config), config);
         if (json) {
-            Terminal.printJson(report.toJson());
+            Terminal.printJson(status.toJson());
         } else {
-            report.toLines().forEach(line -> Terminal.OUT.println(Wording.printable(line)));
+            new StatusReport(status).toLines().forEach(line -> Terminal.OUT.println(Wording.printable(line)));
         }
     }
 }

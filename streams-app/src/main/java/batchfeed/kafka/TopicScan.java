@@ -12,9 +12,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -95,7 +95,7 @@ public final class TopicScan implements AutoCloseable {
 
     /** Reads all the ranges side by side, so that many partitions take little longer than one. */
     public void read(Map<TopicPartition, Range> ranges, Consumer<ConsumerRecord<byte[], byte[]>> action) {
-        read(ranges, action, () -> true);
+        readUntil(ranges, action, partition -> false);
     }
 
     /**
@@ -144,14 +144,15 @@ public final class TopicScan implements AutoCloseable {
 
     public Optional<ConsumerRecord<byte[], byte[]>> firstFrom(TopicPartition partition, long offset) {
         List<ConsumerRecord<byte[], byte[]>> found = new ArrayList<>();
-        read(Map.of(partition, range(partition).from(offset)), found::add, found::isEmpty);
+        readUntil(Map.of(partition, range(partition).from(offset)), found::add, only -> !found.isEmpty());
         return found.stream().findFirst();
     }
 
-    private void read(
+    /** Leaves a range unfinished once there is enough of its partition, which is asked after every poll. */
+    public void readUntil(
             Map<TopicPartition, Range> ranges,
             Consumer<ConsumerRecord<byte[], byte[]>> action,
-            BooleanSupplier wantsMore) {
+            Predicate<TopicPartition> enough) {
         Map<TopicPartition, Range> left = new HashMap<>(ranges);
         left.values().removeIf(range -> range.size() == 0);
         try {
@@ -159,8 +160,8 @@ public final class TopicScan implements AutoCloseable {
             consumer.resume(left.keySet());
             left.forEach((partition, range) -> consumer.seek(partition, range.start()));
             long lastProgress = System.nanoTime();
-            while (!left.isEmpty() && wantsMore.getAsBoolean()) {
-                if (poll(left, action)) {
+            while (!left.isEmpty()) {
+                if (poll(left, action, enough)) {
                     lastProgress = System.nanoTime();
                 } else if (System.nanoTime() - lastProgress > PATIENCE.toNanos()) {
                     throw new TimeoutException();
@@ -172,7 +173,10 @@ public final class TopicScan implements AutoCloseable {
     }
 
     /** Takes what was read off the ranges, and tells whether there was any. */
-    private boolean poll(Map<TopicPartition, Range> left, Consumer<ConsumerRecord<byte[], byte[]>> action) {
+    private boolean poll(
+            Map<TopicPartition, Range> left,
+            Consumer<ConsumerRecord<byte[], byte[]>> action,
+            Predicate<TopicPartition> enough) {
         ConsumerRecords<byte[], byte[]> records;
         try {
             records = consumer.poll(POLL);
@@ -197,7 +201,7 @@ public final class TopicScan implements AutoCloseable {
             }
             Range rest = range.from(consumer.position(log.getKey()));
             moved |= rest.start() > range.start();
-            if (rest.size() > 0) {
+            if (rest.size() > 0 && !enough.test(log.getKey())) {
                 left.put(log.getKey(), rest);
             } else {
                 left.remove(log.getKey());

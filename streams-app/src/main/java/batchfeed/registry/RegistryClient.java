@@ -24,6 +24,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import javax.net.ssl.SSLException;
 import org.apache.avro.NameValidator;
@@ -45,13 +47,23 @@ public final class RegistryClient {
             return Wording.printable(Wording.shorten(body.path("message").asText("no reason given"), 300));
         }
 
+        /** Whether the registry turned down this request, rather than the caller or the moment. */
+        boolean isRefusal() {
+            return status / 100 == 4 && status != HttpURLConnection.HTTP_CLIENT_TIMEOUT;
+        }
+
         RegistryUnavailable unexpected() {
+            if (status == HttpURLConnection.HTTP_UNAUTHORIZED || status == HttpURLConnection.HTTP_FORBIDDEN) {
+                return new RegistryUnavailable("the schema registry at " + url + " refuses the credentials (HTTP "
+                        + status + "); check basic.auth.user.info or bearer.auth.token under 'registry:'");
+            }
             return new RegistryUnavailable(
                     url + " does not answer as a schema registry does (HTTP " + status + "); check --registry");
         }
     }
 
     private final List<Server> servers;
+    private final Set<Integer> ownIds = ConcurrentHashMap.newKeySet();
 
     /**
      * @param url one URL, or several with commas between them, which are tried in turn
@@ -80,7 +92,9 @@ public final class RegistryClient {
         }
         if (answer.status() == HttpURLConnection.HTTP_OK
                 && answer.body().path("id").isInt()) {
-            return answer.body().get("id").intValue();
+            int id = answer.body().get("id").intValue();
+            ownIds.add(id);
+            return id;
         }
         if (answer.status() == HttpURLConnection.HTTP_CONFLICT || answer.status() == 422) {
             throw new Failure("the schema registry at " + answer.url() + " refuses the schema " + schema.getName()
@@ -92,12 +106,22 @@ public final class RegistryClient {
     /**
      * Empty only if the registry says that it has no such schema.
      *
-     * @throws BadSentence if the id stands for something other than a self-contained Avro schema
+     * @throws BadSentence if the id is refused while ours are served, or is no self-contained Avro schema
      */
     public Optional<Schema> schema(int id) {
         Answer answer = call("/schemas/ids/" + id, null);
         if (answer.body().path("error_code").asInt() == SCHEMA_NOT_FOUND) {
             return Optional.empty();
+        }
+        if (answer.isRefusal() && !ownIds.contains(id) && servesOwnSchema()) {
+            // Once more, in case all requests were refused until a moment ago.
+            answer = call("/schemas/ids/" + id, null);
+            if (answer.isRefusal()) {
+                throw new BadSentence(
+                        Reason.UNDECODABLE,
+                        "the schema registry answers HTTP " + answer.status() + " for schema " + id
+                                + "; it has no such schema, or the feed may not read it");
+            }
         }
         if (answer.status() != HttpURLConnection.HTTP_OK
                 || !answer.body().path("schema").isTextual()) {
@@ -116,6 +140,13 @@ public final class RegistryClient {
                     Reason.UNDECODABLE,
                     "schema " + id + " is not valid Avro on its own; schema references are not followed");
         }
+    }
+
+    /** Tells a registry that refuses one id, as some do for an unknown one, from one that refuses us. */
+    private boolean servesOwnSchema() {
+        return ownIds.stream()
+                .limit(1)
+                .anyMatch(id -> call("/schemas/ids/" + id, null).status() == HttpURLConnection.HTTP_OK);
     }
 
     private static Server server(String url, Map<String, String> settings) {
@@ -169,10 +200,8 @@ public final class RegistryClient {
                     + (e instanceof UnknownHostException ? "unknown host" : Failure.describe(e))
                     + "); start one with 'batchfeed up', or give --registry");
         }
-        if (answer.status() == HttpURLConnection.HTTP_UNAUTHORIZED
-                || answer.status() == HttpURLConnection.HTTP_FORBIDDEN) {
-            throw new RegistryUnavailable("the schema registry at " + server.url() + " refuses the credentials (HTTP "
-                    + answer.status() + "); check basic.auth.user.info or bearer.auth.token under 'registry:'");
+        if (answer.status() == HttpURLConnection.HTTP_UNAUTHORIZED) {
+            throw answer.unexpected();
         }
         if (answer.status() >= HttpURLConnection.HTTP_INTERNAL_ERROR || answer.status() == 429) {
             throw new RegistryUnavailable(

@@ -1,19 +1,29 @@
 package batchfeed.status;
 
+import batchfeed.admin.Backlog;
 import batchfeed.admin.FeedGroups;
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Topics;
 import batchfeed.kafka.Cluster;
 import batchfeed.kafka.TopicScan;
 import batchfeed.meta.BackendNote;
+import batchfeed.meta.FeedDescription;
 import batchfeed.protocol.Progress;
 import batchfeed.protocol.Written;
-import batchfeed.read.BatchSequence;
+import batchfeed.stream.BatchCounter;
+import batchfeed.stream.FeedLogs;
+import batchfeed.stream.OpenWindows;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicLong;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -21,90 +31,159 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a feed is doing, read from its topics and groups; so it can be told whether or not the feed runs.
+ * How a feed is doing, read from its topics and groups; so it can be told whether or not the feed runs. Its components,
+ * in snake case, are the keys of {@code status --json}.
  *
- * @param lag for each sentence partition, the records that the feed has yet to take
- * @param sequence the batches and ends so far
- * @param rejected counts by code; of the newest only, unless {@code allRejectedCounted}
- * @param trainers each trainer's next batch
+ * @param copies the running instances
+ * @param batches all that were ever made, whatever retention has deleted since
+ * @param oldestBatch the first from which none has been deleted
+ * @param problems what has been lost, or keeps the feed from going on
  */
 public record FeedStatus(
+        String feed,
+        String task,
+        String fingerprint,
         int copies,
         @Nullable String backend,
-        List<Long> lag,
-        Progress sequence,
-        long batchesInLastMinute,
+        long lag,
+        List<Long> lagByPartition,
+        List<Window> openWindows,
+        long batches,
+        long oldestBatch,
+        long ends,
+        LastMinute lastMinute,
         RecentBatches recent,
-        Map<String, Long> rejected,
-        boolean allRejectedCounted,
-        Map<String, Long> trainers) {
-
+        Rejects rejected,
+        List<Trainer> trainers,
+        List<String> problems) {
     private static final int REJECTED_OFFSETS = 200_000;
-    private static final int EXACT_LAG_OFFSETS = 100;
+    private static final ObjectMapper JSON = JsonMapper.builder()
+            .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+            .build();
+
+    public record Window(int partition, int sentences, boolean carrying, double ageSeconds) {}
+
+    /** @param sentences estimated from the size of the recent batches */
+    public record LastMinute(long batches, long sentences) {}
+
+    /** @param complete false if only the newest were counted */
+    public record Rejects(long count, boolean complete, Map<String, Long> byCode) {}
+
+    /**
+     * @param lost the batches that retention deleted before the trainer read them
+     * @param reportedSecondsAgo null for a client that does not tell
+     */
+    public record Trainer(
+            String name,
+            long nextBatch,
+            long behind,
+            long lost,
+            @Nullable Long reportedSecondsAgo) {}
 
     public static FeedStatus read(Cluster cluster, FeedConfig config) {
         Topics topics = config.topics();
+        FeedDescription feed = FeedDescription.read(cluster, config);
+        Instant now = Instant.now();
         try (Admin admin = cluster.admin();
                 TopicScan scan = new TopicScan(cluster)) {
             FeedGroups groups = new FeedGroups(cluster, admin, topics);
-            Map<TopicPartition, OffsetAndMetadata> taken = groups.committed(topics.applicationId());
-            List<Long> lag = scan.partitions(topics.sentences()).stream()
-                    .map(partition -> lag(scan, partition, taken.get(partition)))
-                    .toList();
-            Progress sequence = BatchSequence.latestProgress(scan, topics);
-            long minuteAgo = scan.firstSince(
-                            new TopicPartition(topics.batches(), 0),
-                            Instant.now().minusSeconds(60))
-                    .map(record -> Progress.of(record.headers()).number())
-                    .orElse(sequence.number());
-            Map<String, Long> rejected = new TreeMap<>();
-            boolean all = scan.last(
-                    new TopicPartition(topics.rejected(), 0),
-                    REJECTED_OFFSETS,
-                    record -> rejected.merge(Written.rejected(record).code(), 1L, Long::sum));
+            Backlog backlog = Backlog.read(cluster, topics);
+            Progress sequence = BatchCounter.read(scan, topics);
+            long oldest = oldestBatch(scan, topics, sequence.number());
+            RecentBatches recent = RecentBatches.read(scan, topics);
+            List<Trainer> trainers = trainers(groups, sequence.number(), oldest, now);
+            List<String> problems = new ArrayList<>(backlog.losses());
+            new FeedLogs(cluster, topics).damage().ifPresent(problems::add);
             return new FeedStatus(
+                    feed.name(),
+                    feed.task(),
+                    feed.fingerprint(),
                     groups.copies().size(),
                     BackendNote.read(cluster, topics).orElse(null),
-                    lag,
-                    sequence,
-                    Math.max(0, sequence.number() - minuteAgo),
-                    RecentBatches.read(scan, topics),
-                    rejected,
-                    all,
-                    trainers(groups));
+                    backlog.total(),
+                    backlog.lag(),
+                    OpenWindows.read(cluster, config).stream()
+                            .map(open -> new Window(
+                                    open.partition(),
+                                    open.sentences(),
+                                    open.carrying(),
+                                    Math.max(
+                                                    0,
+                                                    Duration.between(open.since(), Instant.now())
+                                                            .toMillis())
+                                            / 1000.0))
+                            .toList(),
+                    sequence.number(),
+                    oldest,
+                    sequence.ends(),
+                    lastMinute(scan, topics, sequence.number(), recent, now),
+                    recent,
+                    rejects(scan, topics),
+                    trainers,
+                    problems);
         }
     }
 
-    /** Estimated from the size of the recent batches. */
-    public long sentencesInLastMinute() {
-        return recent.batches() == 0
-                ? 0
-                : Math.round((double) batchesInLastMinute * recent.sentences() / recent.batches());
+    public JsonNode toJson() {
+        return JSON.valueToTree(this);
     }
 
-    private static long lag(TopicScan scan, TopicPartition partition, @Nullable OffsetAndMetadata committed) {
-        long from = committed == null ? 0 : committed.offset();
-        long offsets = scan.offsetsFrom(partition, from);
-        if (offsets == 0 || offsets > EXACT_LAG_OFFSETS) {
-            return offsets;
+    private static long oldestBatch(TopicScan scan, Topics topics, long batches) {
+        Map<TopicPartition, TopicScan.Range> shortened = scan.ranges(scan.partitions(topics.batches()));
+        int partitions = shortened.size();
+        shortened.values().removeIf(range -> range.start() == 0);
+        Map<Integer, Long> firstNumbers = new HashMap<>();
+        scan.readUntil(
+                shortened,
+                record -> firstNumbers.putIfAbsent(
+                        record.partition(), Progress.of(record.headers()).number()),
+                partition -> firstNumbers.containsKey(partition.partition()));
+        long oldest = 0;
+        for (TopicPartition partition : shortened.keySet()) {
+            // The partition has lost its batches below this number, and batches are dealt out in turn.
+            long first = firstNumbers.getOrDefault(partition.partition(), batches);
+            oldest = Math.max(oldest, first - Math.floorMod(first - 1 - partition.partition(), partitions));
         }
-        // Transactions' own marks take offsets too, and would make a feed that has caught up look behind.
-        AtomicLong records = new AtomicLong();
-        scan.last(partition, offsets, record -> records.addAndGet(record.offset() >= from ? 1 : 0));
-        return records.get();
+        return Math.min(oldest, batches);
     }
 
-    private static Map<String, Long> trainers(FeedGroups groups) {
-        Map<String, Long> positions = new TreeMap<>();
+    private static LastMinute lastMinute(TopicScan scan, Topics topics, long all, RecentBatches recent, Instant now) {
+        long batches = scan.firstSince(new TopicPartition(topics.batches(), 0), now.minusSeconds(60))
+                .map(record -> Math.max(0, all - Progress.of(record.headers()).number()))
+                .orElse(0L);
+        return new LastMinute(
+                batches,
+                recent.batches() == 0 ? 0 : Math.round((double) batches * recent.sentences() / recent.batches()));
+    }
+
+    private static Rejects rejects(TopicScan scan, Topics topics) {
+        Map<String, Long> byCode = new TreeMap<>();
+        TopicPartition log = new TopicPartition(topics.rejected(), 0);
+        TopicScan.Range held = scan.range(log);
+        TopicScan.Range counted = held.last(REJECTED_OFFSETS);
+        scan.read(
+                Map.of(log, counted),
+                record -> byCode.merge(Written.rejected(record).code(), 1L, Long::sum));
+        return new Rejects(byCode.values().stream().mapToLong(Long::longValue).sum(), counted.start() == 0, byCode);
+    }
+
+    private static List<Trainer> trainers(FeedGroups groups, long batches, long oldest, Instant now) {
+        List<Trainer> trainers = new ArrayList<>();
         for (String group : groups.trainers()) {
-            groups.committed(group).values().stream()
-                    // librdkafka ends the metadata with a NUL, which trim drops.
-                    .mapToLong(commit -> NumberUtils.toLong(commit.metadata().trim(), -1))
-                    .filter(next -> next >= 0)
-                    .max()
-                    .ifPresent(next -> positions.put(
-                            group.substring(groups.topics().trainerGroupPrefix().length()), next));
+            OffsetAndMetadata report = groups.committed(group)
+                    .get(new TopicPartition(groups.topics().batches(), 0));
+            // librdkafka ends the metadata with a NUL, which trim drops.
+            long next =
+                    report == null ? -1 : NumberUtils.toLong(report.metadata().trim(), -1);
+            if (report != null && next >= 0) {
+                trainers.add(new Trainer(
+                        group.substring(groups.topics().trainerGroupPrefix().length()),
+                        next,
+                        Math.max(0, batches - next),
+                        Math.max(0, oldest - next),
+                        report.offset() == 0 ? null : Math.max(0, now.getEpochSecond() - report.offset())));
+            }
         }
-        return positions;
+        return trainers;
     }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A sample of a feed's newest batches.
  *
- * @param newest when the last of them was written, or null if there are none
+ * @param newest when the last of them was written, in ISO 8601, or null if there are none
  */
 public record RecentBatches(
         int batches,
@@ -20,7 +20,7 @@ public record RecentBatches(
         long realTokens,
         long padding,
         long truncated,
-        @Nullable Instant newest) {
+        @Nullable String newest) {
     private static final int MOST_OFFSETS = 1024;
     private static final long ENOUGH_BYTES = 8_000_000;
 
@@ -49,7 +49,7 @@ public record RecentBatches(
                         total.realTokens() + batch.realTokens(),
                         total.padding() + batch.padding(),
                         total.truncated() + batch.truncated(),
-                        Instant.ofEpochMilli(record.timestamp()));
+                        Instant.ofEpochMilli(record.timestamp()).toString());
             }
         }
     }

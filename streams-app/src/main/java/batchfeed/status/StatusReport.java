@@ -3,83 +3,35 @@ package batchfeed.status;
 import static java.util.Objects.requireNonNullElse;
 
 import batchfeed.error.Wording;
-import batchfeed.meta.FeedDescription;
-import batchfeed.stream.OpenWindows.OpenWindow;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.stream.Collectors;
 
-/** What {@code status} prints, for people and as JSON. */
-public record StatusReport(FeedDescription feed, FeedStatus status, List<OpenWindow> windows, Instant now) {
-    public ObjectNode toJson() {
-        ObjectNode json = JsonNodeFactory.instance
-                .objectNode()
-                .put("feed", feed.name())
-                .put("task", feed.task())
-                .put("fingerprint", feed.fingerprint())
-                .put("copies", status.copies())
-                .put("backend", status.backend())
-                .put("lag", sum(status.lag()));
-        status.lag().forEach(json.putArray("lag_by_partition")::add);
-        ArrayNode open = json.putArray("open_windows");
-        windows.forEach(window -> open.addObject()
-                .put("partition", window.partition())
-                .put("sentences", window.sentences())
-                .put("carrying", window.carrying())
-                .put("age_seconds", secondsSince(window.since())));
-        json.put("batches", status.sequence().number())
-                .put("ends", status.sequence().ends());
-        json.putObject("last_minute")
-                .put("batches", status.batchesInLastMinute())
-                .put("sentences", status.sentencesInLastMinute());
-        RecentBatches recent = status.recent();
-        json.putObject("recent")
-                .put("batches", recent.batches())
-                .put("sentences", recent.sentences())
-                .put("real_tokens", recent.realTokens())
-                .put("padding", recent.padding())
-                .put("truncated", recent.truncated())
-                .put("newest", Objects.toString(recent.newest(), null));
-        ObjectNode rejected = json.putObject("rejected")
-                .put("count", sum(status.rejected().values()))
-                .put("complete", status.allRejectedCounted());
-        status.rejected().forEach(rejected.putObject("by_code")::put);
-        ArrayNode trainers = json.putArray("trainers");
-        status.trainers()
-                .forEach((name, next) -> trainers.addObject()
-                        .put("name", name)
-                        .put("next_batch", next)
-                        .put("behind", behind(next)));
-        return json;
-    }
+/** What {@code status} prints for people. */
+public record StatusReport(FeedStatus status) {
+    /** A trainer that is alive reports at least once a minute. */
+    private static final int SILENT_SECONDS = 120;
 
     public List<String> toLines() {
         List<String> lines = new ArrayList<>();
-        lines.add(line("feed", feed.name() + " (" + feed.task() + ", fingerprint " + feed.fingerprint() + ")"));
+        lines.add(line("feed", status.feed() + " (" + status.task() + ", fingerprint " + status.fingerprint() + ")"));
+        status.problems().forEach(problem -> lines.add(line("PROBLEM", problem)));
         lines.add(line(
                 "copies",
                 status.copies() == 0
                         ? "none: the feed is not running"
                         : status.copies() + " running, backend " + requireNonNullElse(status.backend(), "unknown")));
-        lines.add(line("lag", Wording.count(sum(status.lag()), "record") + " not yet taken"));
+        lines.add(line("lag", Wording.count(status.lag(), "record") + " not yet taken"));
         lines.add(line("open windows", openWindows()));
         lines.add(line(
                 "batches",
-                Wording.number(status.sequence().number()) + ", and "
-                        + Wording.count(status.sequence().ends(), "end")));
+                Wording.number(status.batches()) + ", and " + Wording.count(status.ends(), "end") + deleted()));
         lines.add(line(
                 "last minute",
-                Wording.count(status.batchesInLastMinute(), "batch") + ", about "
-                        + Wording.count(status.sentencesInLastMinute(), "sentence")));
+                Wording.count(status.lastMinute().batches(), "batch") + ", about "
+                        + Wording.count(status.lastMinute().sentences(), "sentence")));
         RecentBatches recent = status.recent();
         if (recent.batches() > 0) {
             lines.add(line(
@@ -92,57 +44,60 @@ public record StatusReport(FeedDescription feed, FeedStatus status, List<OpenWin
                             Wording.count(recent.truncated(), "row"))));
         }
         lines.add(line("rejected", rejected()));
-        status.trainers()
-                .forEach((name, next) -> lines.add(line(
-                        "trainer",
-                        name + ": at batch " + Wording.number(next) + ", " + Wording.number(behind(next))
-                                + " behind")));
+        status.trainers().forEach(trainer -> lines.add(line("trainer", trainer(trainer))));
         if (status.trainers().isEmpty()) {
             lines.add(line("trainers", "none has reported"));
         }
         return lines;
     }
 
+    private String deleted() {
+        if (status.oldestBatch() == 0) {
+            return "";
+        }
+        return "; retention has deleted "
+                + (status.oldestBatch() == status.batches()
+                        ? "them all"
+                        : "those before batch " + Wording.number(status.oldestBatch()));
+    }
+
+    private static String trainer(FeedStatus.Trainer trainer) {
+        long silence = requireNonNullElse(trainer.reportedSecondsAgo(), 0L);
+        return trainer.name() + ": at batch " + Wording.number(trainer.nextBatch()) + ", "
+                + Wording.number(trainer.behind()) + " behind"
+                + (trainer.lost() == 0 ? "" : ", of which retention has deleted " + Wording.number(trainer.lost()))
+                + (silence < SILENT_SECONDS ? "" : "; silent for " + Wording.count(silence / 60, "minute"));
+    }
+
     private String openWindows() {
+        List<FeedStatus.Window> windows = status.openWindows();
         return windows.stream()
-                .map(OpenWindow::since)
-                .min(Comparator.naturalOrder())
+                .map(FeedStatus.Window::ageSeconds)
+                .max(Comparator.naturalOrder())
                 .map(oldest -> String.format(
                         Locale.ROOT,
                         "%d, holding %s%s; the oldest for %.1f s",
                         windows.size(),
                         Wording.count(
                                 windows.stream()
-                                        .mapToLong(OpenWindow::sentences)
+                                        .mapToLong(FeedStatus.Window::sentences)
                                         .sum(),
                                 "sentence"),
-                        windows.stream().anyMatch(OpenWindow::carrying) ? " beside carried ones" : "",
-                        secondsSince(oldest)))
+                        windows.stream().anyMatch(FeedStatus.Window::carrying) ? " beside carried ones" : "",
+                        oldest))
                 .orElse("none");
     }
 
     private String rejected() {
-        if (status.rejected().isEmpty()) {
-            return "none";
+        FeedStatus.Rejects rejects = status.rejected();
+        if (rejects.count() == 0) {
+            return rejects.complete() ? "none" : "none within the retention";
         }
-        return (status.allRejectedCounted() ? "" : "of the newest ")
-                + Wording.number(sum(status.rejected().values())) + ": "
-                + status.rejected().entrySet().stream()
+        return (rejects.complete() ? "" : "of the newest ") + Wording.number(rejects.count()) + ": "
+                + rejects.byCode().entrySet().stream()
                         .map(code -> Wording.number(code.getValue()) + " " + code.getKey())
                         .collect(Collectors.joining(", "))
                 + " (see 'batchfeed tail --rejected')";
-    }
-
-    private long behind(long nextBatch) {
-        return Math.max(0, status.sequence().number() - nextBatch);
-    }
-
-    private double secondsSince(Instant time) {
-        return Math.max(0, Duration.between(time, now).toMillis()) / 1000.0;
-    }
-
-    private static long sum(Collection<Long> counts) {
-        return counts.stream().mapToLong(Long::longValue).sum();
     }
 
     private static String line(String label, String text) {

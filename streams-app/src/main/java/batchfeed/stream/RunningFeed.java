@@ -1,10 +1,12 @@
 package batchfeed.stream;
 
+import batchfeed.admin.FeedTopics;
 import batchfeed.batching.Pipeline;
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Topics;
 import batchfeed.error.Failure;
 import batchfeed.kafka.Cluster;
+import batchfeed.kafka.UnsafeSettings;
 import batchfeed.meta.BackendNote;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -41,12 +43,14 @@ public final class RunningFeed implements AutoCloseable {
     private final FeedParts parts;
     private final KafkaStreams streams;
     private final DeadCopies deadCopies;
+    private final BlockedInputs blockedInputs;
+    private final RejectSummary rejects;
     private final long stallSeconds;
     private final CompletableFuture<Void> running = new CompletableFuture<>();
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
     private final AtomicInteger sweepsLeft = new AtomicInteger();
     private final AtomicInteger stalledSeconds = new AtomicInteger();
-    private final ScheduledExecutorService chores = Executors.newScheduledThreadPool(2, job -> {
+    private final ScheduledExecutorService chores = Executors.newScheduledThreadPool(3, job -> {
         Thread thread = new Thread(job, "batchfeed-chores");
         thread.setDaemon(true);
         return thread;
@@ -54,19 +58,21 @@ public final class RunningFeed implements AutoCloseable {
     private volatile boolean connected = true;
     private double lastWork;
 
-    private RunningFeed(Pipeline pipeline, Cluster cluster, @Nullable Path stateRoot) {
+    private RunningFeed(Pipeline pipeline, Cluster cluster, boolean onlyCopy, @Nullable Path stateRoot) {
         this.cluster = cluster;
         FeedConfig config = pipeline.config();
         Topics topics = config.topics();
-        StreamsSettings settings = new StreamsSettings(config, cluster.clientSettings());
+        StreamsSettings settings = new StreamsSettings(config, cluster.settings());
         StreamsConfig streamsConfig = settings.toConfig();
+        UnsafeSettings.in(cluster.settings()).forEach(LOG::warn);
+        blockedInputs = new BlockedInputs(cluster, topics, onlyCopy);
+        prepare(cluster, config, onlyCopy, blockedInputs);
         setup = new FeedSetup(pipeline, cluster, new FeedStats(settings.millis("transaction.timeout.ms")), stateRoot);
         parts = setup.parts();
+        rejects = new RejectSummary(parts.stats(), LOG::warn);
         stallSeconds = Math.max(1, settings.millis("max.poll.interval.ms").toSeconds());
-        streams = new KafkaStreams(
-                setup.topology(),
-                setup.complete(streamsConfig),
-                new StreamsClients(topics, cluster.clientSettings().get("client.id")));
+        streams =
+                new KafkaStreams(setup.topology(), setup.complete(streamsConfig), new StreamsClients(cluster, topics));
         deadCopies = new DeadCopies(cluster, topics.applicationId());
     }
 
@@ -81,9 +87,9 @@ public final class RunningFeed implements AutoCloseable {
 
     /** @param stateRoot where to keep stores on disk; null for the usual place */
     public static RunningFeed start(Pipeline pipeline, Cluster cluster, boolean onlyCopy, @Nullable Path stateRoot) {
-        RunningFeed feed = new RunningFeed(pipeline, cluster, stateRoot);
+        RunningFeed feed = new RunningFeed(pipeline, cluster, onlyCopy, stateRoot);
         try {
-            feed.begin(onlyCopy);
+            feed.begin();
             BackendNote.write(
                     cluster,
                     pipeline.config().topics(),
@@ -140,15 +146,30 @@ public final class RunningFeed implements AutoCloseable {
         streams.close(CloseOptions.groupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP)
                 .withTimeout(CLOSE_PATIENCE));
         deadCopies.close();
+        rejects.tell();
         setup.close();
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The chores run until they are shut down, and throw nothing.
-    private void begin(boolean onlyCopy) {
-        if (onlyCopy) {
-            deadCopies.evictAll();
-            deadCopies.fence();
+    /** Clears away what a crash has left, and refuses to go on with data that is damaged or that the config would misread. */
+    private static void prepare(Cluster cluster, FeedConfig config, boolean onlyCopy, BlockedInputs blockedInputs) {
+        try (DeadCopies dead = new DeadCopies(cluster, config.topics().applicationId())) {
+            if (onlyCopy) {
+                dead.evictAll();
+                dead.fence();
+            }
         }
+        FeedTopics.recorded(cluster, config).ifPresent(recorded -> {
+            blockedInputs.unblock();
+            FeedTopics.checkUnchanged(cluster, recorded, config.topics());
+            new FeedLogs(cluster, config.topics()).damage().ifPresent(damage -> {
+                throw new Failure(damage);
+            });
+            ConfigChange.check(cluster, config, recorded);
+        });
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The chores run until they are shut down, and throw nothing.
+    private void begin() {
         parts.pipeline().backend(); // Loading ND4J must not count against the first transaction.
         streams.setUncaughtExceptionHandler(error -> {
             failure.complete(explain(error));
@@ -165,6 +186,8 @@ public final class RunningFeed implements AutoCloseable {
         streams.start();
         chores.scheduleWithFixedDelay(this::watch, 1, 1, TimeUnit.SECONDS);
         chores.scheduleWithFixedDelay(this::sweep, 1, 1, TimeUnit.SECONDS);
+        chores.scheduleWithFixedDelay(rejects::everySecond, 1, 1, TimeUnit.SECONDS);
+        chores.scheduleWithFixedDelay(blockedInputs::unblock, 5, 30, TimeUnit.SECONDS);
     }
 
     private Throwable explain(Throwable error) {
@@ -194,7 +217,7 @@ public final class RunningFeed implements AutoCloseable {
             stalledSeconds.set(0);
         } else if (stalledSeconds.incrementAndGet() >= stallSeconds) {
             failure.complete(new Failure("the feed has made no progress for " + stallSeconds
-                    + " s (max.poll.interval.ms);" + " check the brokers, then start it again: nothing is lost"));
+                    + " s (max.poll.interval.ms);" + " check the brokers, then start it again"));
         }
         boolean hasConnection = !running.isDone() || sum(metrics, "consumer-metrics", "connection-count") > 0;
         if (hasConnection != connected) {

@@ -1,53 +1,47 @@
 package batchfeed.stream;
 
+import batchfeed.admin.TopicPolicy;
 import batchfeed.config.Topics;
+import batchfeed.kafka.Cluster;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.CreateTopicsOptions;
+import org.apache.kafka.clients.admin.CreateTopicsResult;
+import org.apache.kafka.clients.admin.ForwardingAdmin;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.streams.KafkaClientSupplier;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The clients that Kafka Streams runs on: a consumer that hands it sentences in {@link Bundle}s, and a producer whose
- * every commit proves that it still owns its partitions.
- *
- * <p>The broker checks a transaction against the group only when it commits offsets. A copy that inherits an open
- * window and closes it on time has consumed nothing, so it has none; if it was paused meanwhile, it would commit the
- * window again after its successor. So such a commit gets an offset that nobody reads.
+ * The clients that Kafka Streams runs on: a consumer that hands it sentences in {@link Bundle}s, a {@link FeedProducer},
+ * and an admin that makes the internal topics within the cluster's {@link TopicPolicy}.
  */
 final class StreamsClients implements KafkaClientSupplier {
-    private final Map<TopicPartition, OffsetAndMetadata> tokenOffset;
+    private final Topics topics;
+    private final FeedLogs logs;
     private final List<String> sentences;
     private final String clientIdPrefix;
 
-    /** @param clientId the user's; it goes before Streams' own, in which {@link DeadCopies} finds the process */
-    StreamsClients(Topics topics, @Nullable Object clientId) {
-        tokenOffset = Map.of(new TopicPartition(topics.meta(), 0), new OffsetAndMetadata(0));
+    StreamsClients(Cluster cluster, Topics topics) {
+        this.topics = topics;
+        logs = new FeedLogs(cluster, topics);
+        // The user's goes before Streams' own, in which DeadCopies finds the process.
+        String clientId = cluster.settings().configured().get("client.id");
         sentences = topics.posted();
         clientIdPrefix = clientId == null ? "" : clientId + "-";
     }
 
     @Override
     public Producer<byte[], byte[]> getProducer(Map<String, Object> settings) {
-        return new KafkaProducer<>(named(settings), new ByteArraySerializer(), new ByteArraySerializer()) {
-            @Override
-            public void sendOffsetsToTransaction(
-                    Map<TopicPartition, OffsetAndMetadata> offsets, ConsumerGroupMetadata group) {
-                super.sendOffsetsToTransaction(offsets.isEmpty() ? tokenOffset : offsets, group);
-            }
-        };
+        return new FeedProducer(named(settings), topics, logs);
     }
 
     @Override
@@ -72,7 +66,13 @@ final class StreamsClients implements KafkaClientSupplier {
 
     @Override
     public Admin getAdmin(Map<String, Object> settings) {
-        return Admin.create(named(settings));
+        return new ForwardingAdmin(named(settings)) {
+            @Override
+            public CreateTopicsResult createTopics(Collection<NewTopic> wanted, CreateTopicsOptions options) {
+                return super.createTopics(
+                        options.shouldValidateOnly() ? wanted : TopicPolicy.fit(this, wanted), options);
+            }
+        };
     }
 
     private Map<String, Object> named(Map<String, Object> settings) {

@@ -5,26 +5,31 @@ import static java.util.Objects.requireNonNull;
 import batchfeed.admin.FeedTopics;
 import batchfeed.config.FeedConfig;
 import batchfeed.error.UsageError;
+import batchfeed.kafka.KafkaSettings;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.errors.ErrorHandlerContext;
 import org.apache.kafka.streams.errors.ProductionExceptionHandler;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Kafka Streams' settings, where its defaults would stall, lose data or waste time. The config's {@code kafka:} overrides them. */
 final class StreamsSettings {
-    private static final Logger LOG = LoggerFactory.getLogger(StreamsSettings.class);
+
     private static final int LARGEST_REQUEST_BYTES = 64 << 20;
 
-    private final Map<String, Object> values = new HashMap<>();
+    private final Map<String, Object> values;
 
-    StreamsSettings(FeedConfig config, Map<String, Object> clientSettings) {
+    StreamsSettings(FeedConfig config, KafkaSettings kafka) {
+        values = kafka.between(
+                defaults(config), Map.of("application.id", config.topics().applicationId()));
+        values.remove("client.id"); // StreamsClients adds it.
+    }
+
+    private static Map<String, Object> defaults(FeedConfig config) {
+        Map<String, Object> values = new HashMap<>();
         values.put("processing.guarantee", StreamsConfig.EXACTLY_ONCE_V2);
         // Each commit copies the open window to the changelog. Idle closes and markers don't wait for this.
         values.put(
@@ -67,13 +72,7 @@ final class StreamsSettings {
         values.put("metric.reporters", "");
         values.put("log.summary.interval.ms", Long.MAX_VALUE);
 
-        values.putAll(clientSettings);
-        values.keySet().removeAll(List.of("group.id", "transactional.id", "client.id"));
-        values.put("application.id", config.topics().applicationId());
-        if (!StreamsConfig.EXACTLY_ONCE_V2.equals(values.get("processing.guarantee"))) {
-            LOG.warn(
-                    "processing.guarantee is not exactly_once_v2: a crash can lose or repeat sentences and batch numbers");
-        }
+        return values;
     }
 
     StreamsConfig toConfig() {

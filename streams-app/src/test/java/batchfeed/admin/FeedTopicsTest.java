@@ -48,6 +48,7 @@ class FeedTopicsTest {
         provision(config("adjusted", "topics: {retention: 2h}\nbatch: {max-bytes: 20000000}"));
         await().untilAsserted(() -> {
             assertThat(setting("adjusted.sentences", "retention.ms")).isEqualTo("7200000");
+            assertThat(setting("adjusted.batches", "segment.ms")).isEqualTo("1800000");
             assertThat(Long.parseLong(setting("adjusted.batches", "max.message.bytes")))
                     .isGreaterThan(20_000_000);
             assertThat(Long.parseLong(setting(changelog, "max.message.bytes"))).isGreaterThan(20_000_000);
@@ -68,8 +69,10 @@ class FeedTopicsTest {
         assertThat(setting("reviews", "retention.ms")).isEqualTo("99999999");
 
         FeedReset.plan(cluster(config), config, false).carryOut();
-        await().untilAsserted(() ->
-                assertThat(topicNames()).contains("reviews").noneMatch(topic -> topic.startsWith("guest.")));
+        await().untilAsserted(() -> assertThat(topicNames())
+                .contains("reviews")
+                .filteredOn(topic -> topic.startsWith("guest."))
+                .containsExactly("guest.posts"));
     }
 
     @Test

@@ -12,7 +12,9 @@ import batchfeed.meta.FeedDescription;
 import batchfeed.record.Schemas;
 import java.io.IOException;
 import java.net.ServerSocket;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -22,7 +24,7 @@ class LocalStackTest {
     Path folder;
 
     @Test
-    void topicsAndSchemasOutliveARestart() {
+    void topicsAndSchemasOutliveARestartInAFolderThatOnlyItsOwnerCanRead() throws IOException {
         FeedConfig config = Configs.named(folder, "kept", "");
         FeedDescription made;
         int id;
@@ -35,10 +37,15 @@ class LocalStackTest {
                     .isInstanceOf(Failure.class)
                     .hasMessageContaining("in use by another");
         }
+        // As the first release made it, and as a power cut after its first start could leave it.
+        Files.setPosixFilePermissions(folder.resolve("data"), PosixFilePermissions.fromString("rwxr-xr-x"));
+        Files.write(folder.resolve("data/kafka/bootstrap.checkpoint"), new byte[0]);
         try (LocalStack stack = LocalStack.start(folder.resolve("data"), 0, 0)) {
             Cluster cluster = new Cluster(stack.bootstrap(), stack.registryUrl(), config);
             assertThat(FeedDescription.read(cluster, config)).isEqualTo(made);
             assertThat(cluster.registry().schema(id)).contains(Schemas.BATCH);
+            assertThat(Files.getPosixFilePermissions(folder.resolve("data")))
+                    .isEqualTo(PosixFilePermissions.fromString("rwx------"));
         }
     }
 

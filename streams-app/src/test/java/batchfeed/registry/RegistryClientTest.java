@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import batchfeed.error.UsageError;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Schemas;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -13,10 +14,12 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RegistryClientTest {
     private final List<String> authorizations = new CopyOnWriteArrayList<>();
@@ -101,5 +104,29 @@ class RegistryClientTest {
         });
         server.start();
         return "http://127.0.0.1:" + server.getAddress().getPort();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {403, 404, 422})
+    void anIdThatIsRefusedWhileOursIsServedRejectsTheRecord(int refusal) throws IOException {
+        AtomicBoolean servesOurs = new AtomicBoolean(true);
+        server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        server.createContext("/", exchange -> {
+            try (exchange) {
+                exchange.sendResponseHeaders(
+                        servesOurs.get() && !exchange.getRequestURI().getPath().endsWith("/99") ? 200 : refusal, 0);
+                exchange.getResponseBody().write("{\"id\": 7}".getBytes(UTF_8));
+            }
+        });
+        server.start();
+        RegistryClient client =
+                new RegistryClient("http://127.0.0.1:" + server.getAddress().getPort(), Map.of());
+        client.register("feed.batches-value", Schemas.BATCH);
+
+        assertThatThrownBy(() -> client.schema(99))
+                .isInstanceOf(BadSentence.class)
+                .hasMessageContaining("HTTP " + refusal + " for schema 99");
+        servesOurs.set(false);
+        assertThatThrownBy(() -> client.schema(99)).isInstanceOf(RegistryUnavailable.class);
     }
 }
