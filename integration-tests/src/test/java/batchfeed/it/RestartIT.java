@@ -37,10 +37,10 @@ class RestartIT {
         assertRefused(feed, CLASSIFY + "mode: eval", "mode was train");
         assertRefused(feed, CLASSIFY + "problem: multi-label", "field labels");
 
-        feed.configure("task: masked-lm");
+        feed.configure("task: causal-lm");
         FeedReset.plan(feed.cluster(), feed.config(), true).carryOut();
         runEpoch(feed, 2);
-        assertRefused(feed, "task: masked-lm\nbatch: {pack: true}", "batch.pack was false");
+        assertRefused(feed, "task: causal-lm\nbatch: {pack: true}", "batch.pack was false");
     }
 
     @Test

@@ -54,7 +54,7 @@ final class DemoCommand implements Runnable {
         Pipeline pipeline = Pipeline.load(config);
         try (LocalStack stack = LocalStack.start(folder.resolve("data"), 0, 0)) {
             Cluster cluster = new Cluster(stack.bootstrap(), stack.registryUrl(), config);
-            try (RunningFeed feed = RunningFeed.start(pipeline, cluster, false)) {
+            try (RunningFeed feed = RunningFeed.start(pipeline, cluster, false, stack.stateFolder())) {
                 int posted = Main.execute(
                         "post",
                         folder.resolve("sentences.tsv").toString(),

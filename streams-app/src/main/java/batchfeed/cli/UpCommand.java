@@ -68,7 +68,10 @@ final class UpCommand implements Runnable {
         try (LocalStack stack = LocalStack.start(data, port, registryPort);
                 MonitorServer monitor = metrics.listen(config);
                 RunningFeed feed = RunningFeed.start(
-                        pipeline, new Cluster(stack.bootstrap(), stack.registryUrl(), config), true)) {
+                        pipeline,
+                        new Cluster(stack.bootstrap(), stack.registryUrl(), config),
+                        true,
+                        stack.stateFolder())) {
             FeedService.serve(feed, pipeline, monitor, addresses(stack), stop);
         }
     }

@@ -24,7 +24,7 @@ final class DataFolder implements AutoCloseable {
     private static final long NEARLY_FULL_BYTES = 32_000_000;
 
     private static final List<String> OWN_ENTRIES =
-            List.of("lock", "kafka", "kafka.new", "schemas.json", "schemas.json.next", "lost+found");
+            List.of("lock", "kafka", "kafka.new", "state", "schemas.json", "schemas.json.next", "lost+found");
 
     private final Path path;
     private final FileChannel lock;
@@ -50,6 +50,7 @@ final class DataFolder implements AutoCloseable {
             }
             DataFolder opened = new DataFolder(folder, channel);
             Files.createDirectories(opened.kafka());
+            Files.createDirectories(opened.state());
             opened.closeToOthers();
             return opened;
         } catch (OverlappingFileLockException e) {
@@ -71,6 +72,10 @@ final class DataFolder implements AutoCloseable {
 
     Path kafka() {
         return path.resolve("kafka");
+    }
+
+    Path state() {
+        return path.resolve("state");
     }
 
     Path schemas() {
@@ -103,14 +108,14 @@ final class DataFolder implements AutoCloseable {
         }
     }
 
-    /** A folder that holds other things too keeps its permissions; the topics in it are closed all the same. */
+    /** A folder that holds other things too keeps its permissions; the data in it is closed all the same. */
     private void closeToOthers() throws IOException {
         boolean ours;
         try (Stream<Path> entries = Files.list(path)) {
             ours = entries.allMatch(entry -> OWN_ENTRIES.contains(String.valueOf(entry.getFileName())));
         }
         try {
-            for (Path folder : ours ? List.of(kafka(), path) : List.of(kafka())) {
+            for (Path folder : ours ? List.of(kafka(), state(), path) : List.of(kafka(), state())) {
                 Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
             }
         } catch (IOException | UnsupportedOperationException e) {

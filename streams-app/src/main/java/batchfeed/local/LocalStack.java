@@ -47,6 +47,11 @@ public final class LocalStack implements AutoCloseable {
         return Loopback.HOST + ":" + port;
     }
 
+    /** Where a feed in this process keeps the stores that it holds on disk. */
+    public Path stateFolder() {
+        return folder.state();
+    }
+
     public String registryUrl() {
         return registry.url();
     }

@@ -11,7 +11,6 @@ import batchfeed.meta.BackendNote;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -19,6 +18,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.common.Metric;
 import org.apache.kafka.common.MetricName;
@@ -125,14 +126,20 @@ public final class RunningFeed implements AutoCloseable {
 
     /** The records of this copy's sentence partitions that it has yet to fetch. */
     public double lag() {
-        String topic = parts.pipeline().config().topics().sentences();
+
         // Kafka has spelled a topic's dots both ways in its tags.
-        Set<String> spellings = Set.copyOf(List.of(topic, topic.replace('.', '_')));
+        Set<String> spellings = parts.pipeline().config().topics().posted().stream()
+                .flatMap(topic -> Stream.of(topic, topic.replace('.', '_')))
+                .collect(Collectors.toSet());
         Map<String, Double> byPartition = new HashMap<>();
         streams.metrics().forEach((name, metric) -> {
             if (name.name().equals("records-lag")
                     && spellings.contains(name.tags().getOrDefault("topic", ""))) {
-                byPartition.merge(name.tags().getOrDefault("partition", ""), valueOf(metric), Math::max);
+                byPartition.merge(
+                        name.tags().getOrDefault("topic", "").replace('.', '_') + "/"
+                                + name.tags().get("partition"),
+                        valueOf(metric),
+                        Math::max);
             }
         });
         return byPartition.values().stream().mapToDouble(Double::doubleValue).sum();
