@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from confluent_kafka import IsolationLevel, Message, TopicPartition
-from confluent_kafka.admin import AdminClient, OffsetSpec
+from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
 
 from batchfeed._cluster import PATIENCE_SECONDS
 from batchfeed._errors import Unreachable
@@ -13,7 +13,8 @@ from batchfeed._probe import Probe
 
 def log_ends(admin: AdminClient, topic: str, partitions: int = 1) -> list[int]:
     """Each partition's next offset, whether or not all before it is committed."""
-    asked = {TopicPartition(topic, partition): OffsetSpec.latest() for partition in range(partitions)}
+    latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
+    asked = {TopicPartition(topic, partition): latest for partition in range(partitions)}
     answers = admin.list_offsets(
         asked, isolation_level=IsolationLevel.READ_UNCOMMITTED, request_timeout=PATIENCE_SECONDS
     )
