@@ -77,13 +77,13 @@ class Poster:
             self._lookout.see(self._count, fields)
             partition = (self._first_partition + self._count) % self._description.sentence_partitions
             self._count += 1
-        with self._cluster.requests():
+        with self._cluster.requests(self._description.sentences_topic):
             self._sender.send(partition, value, self._max_block)
 
     def flush(self) -> None:
         """Returns once Kafka has every sentence that was sent before. It sends no marker."""
         self._check_usable()
-        with self._cluster.requests():
+        with self._cluster.requests(self._description.sentences_topic):
             self._sender.flush()
 
     def mark(self, marker: Literal["end", "flush"]) -> None:
@@ -91,12 +91,12 @@ class Poster:
         if marker not in ("end", "flush"):
             raise ValueError(f"a marker is 'end' or 'flush', not {marker!r}")
         self.flush()
-        with self._cluster.requests():
+        with self._cluster.requests(self._description.sentences_topic):
             send_marker(self._cluster, self._description, marker)
 
     def close(self) -> None:
         """Waits as `flush` does, and gives up what Kafka has not taken by then."""
-        with self._cluster.requests():
+        with self._cluster.requests(self._description.sentences_topic):
             self._close()
 
     def __enter__(self) -> "Poster":

@@ -99,7 +99,7 @@ class Sender:
             failed, cause, tally.failed, tally.cause = tally.failed, tally.cause, 0, None
             raise Unreachable(
                 f"Kafka did not take {failed:,} of the {tally.queued.total():,} records sent to {self._topic}: "
-                f"{cause.str()}"
+                f"{self._cluster.explain(cause, self._topic)}"
             )
 
 
