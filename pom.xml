@@ -18,9 +18,12 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- The brokers of 4.3 and 4.4.0 lose transaction markers (KAFKA-20734). BrokerIT tells whether a release is fit. -->
     <kafka.version>4.2.2</kafka.version>
+    <!-- The one that kafka-streams names. -->
+    <rocksdb.version>10.1.3</rocksdb.version>
     <nd4j.version>1.0.0-M2.1</nd4j.version>
     <!-- Only this machine's native libraries are fetched; the profiles below name the other machines. -->
     <native.platform>linux-x86_64</native.platform>
+    <rocksdb.classifier>linux64</rocksdb.classifier>
   </properties>
 
   <dependencyManagement>
@@ -227,6 +230,7 @@
       </activation>
       <properties>
         <native.platform>linux-arm64</native.platform>
+        <rocksdb.classifier/>
       </properties>
     </profile>
     <profile>
@@ -239,6 +243,7 @@
       </activation>
       <properties>
         <native.platform>macosx-arm64</native.platform>
+        <rocksdb.classifier/>
       </properties>
     </profile>
   </profiles>

@@ -9,7 +9,7 @@
   <artifactId>batchfeed</artifactId>
 
   <dependencies>
-    <!-- The stores are in memory, so RocksDB's 73 MB stay out. -->
+    <!-- RocksDB comes below, with only this machine's library in place of 73 MB. -->
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-streams</artifactId>
@@ -20,6 +20,12 @@
           <artifactId>rocksdbjni</artifactId>
         </exclusion>
       </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.rocksdb</groupId>
+      <artifactId>rocksdbjni</artifactId>
+      <version>${rocksdb.version}</version>
+      <classifier>${rocksdb.classifier}</classifier>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>

@@ -1,15 +1,12 @@
 package batchfeed;
 
 import batchfeed.batching.Pipeline;
+import batchfeed.batching.Rehearsal;
 import batchfeed.batching.Sink;
-import batchfeed.batching.Window;
 import batchfeed.config.FeedConfig;
-import batchfeed.protocol.Item;
 import batchfeed.record.Batch;
-import batchfeed.record.Body;
 import batchfeed.record.Dtype;
 import batchfeed.record.JsonTree;
-import batchfeed.record.Origin;
 import batchfeed.record.Rejected;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceJson;
@@ -42,6 +39,10 @@ public final class Feeds implements Sink {
 
     public final List<Batch> batches = new ArrayList<>();
     public final List<Rejected> rejects = new ArrayList<>();
+
+    /** How many batches there were when each window had closed. */
+    public final List<Integer> closes = new ArrayList<>();
+
     private Layout layout;
 
     public static Path tokenizer(String name) {
@@ -87,11 +88,9 @@ public final class Feeds implements Sink {
     public static Feeds run(Pipeline pipeline, List<Sentence> sentences) {
         Feeds result = new Feeds();
         result.layout = pipeline.task().layout();
-        Window window = pipeline.window(0, pipeline.fingerprint());
-        for (int i = 0; i < sentences.size(); i++) {
-            window.accept(new Item.Posted(new Origin(null, 0, i), Body.of(sentences.get(i)), null), result);
-        }
-        window.flush(result);
+        Rehearsal feed = new Rehearsal(pipeline, result);
+        sentences.forEach(feed::post);
+        feed.finish();
         return result;
     }
 
@@ -103,6 +102,11 @@ public final class Feeds implements Sink {
     @Override
     public void rejected(Rejected rejected) {
         rejects.add(rejected);
+    }
+
+    @Override
+    public void closed(long nanoseconds) {
+        closes.add(batches.size());
     }
 
     /** A tensor's rows over all batches, by position and part, each as its values joined by spaces. */

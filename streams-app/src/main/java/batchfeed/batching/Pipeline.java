@@ -3,14 +3,19 @@ package batchfeed.batching;
 import batchfeed.config.FeedConfig;
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
+import batchfeed.intake.Holdout;
+import batchfeed.intake.Intake;
 import batchfeed.plan.Planner;
 import batchfeed.primitive.Digest;
+import batchfeed.protocol.Item;
+import batchfeed.store.Store;
 import batchfeed.task.Task;
 import batchfeed.tensor.Backend;
 import batchfeed.tensor.Collator;
 import batchfeed.transform.Transforms;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,6 +27,7 @@ public final class Pipeline {
     private final Task task;
     private final Planner planner;
     private final Encoder encoder;
+    private final Holdout holdout;
     private final CompletableFuture<Backend.Choice> backend;
     private final AtomicBoolean warnedOfBytes = new AtomicBoolean();
 
@@ -32,6 +38,7 @@ public final class Pipeline {
                 () -> Backend.start(config.backend()), job -> new Thread(job, "nd4j-start").start());
         Transforms transforms = Transforms.load(config, config.mode() == FeedConfig.Mode.TRAIN);
         this.task = Task.load(config);
+        this.holdout = new Holdout(config);
         this.planner = Planner.of(config.batch(), task.layout());
         this.encoder = new Encoder(config, transforms, task, planner);
     }
@@ -59,17 +66,28 @@ public final class Pipeline {
         return new Digest().add(task.encoding()).add(task.labels()).hex();
     }
 
-    /** An empty window, whose batches will carry this fingerprint. */
-    public Window window(int partition, String fingerprint) {
+    /** @param ends each sentence partition's end markers so far, for a store that is new */
+    public Intake intake(Store store, long[] ends, Consumer<Item> out) {
+        return new Intake(config, holdout, store, ends, out);
+    }
+
+    /** An empty window, one of {@code partitions}, whose batches will carry this fingerprint. */
+    public Window window(int partition, int partitions, String fingerprint, Store pools) {
         Collator collator = new Collator(task.layout(), config.batch(), fingerprint, task.labelList());
-        return new Window(config, partition, encoder, planner, group -> {
-            if (group.end() == Planner.End.BYTES && !warnedOfBytes.getAndSet(true)) {
-                LOG.warn(
-                        "batch.max-bytes ({}) keeps some batches smaller than their other budgets allow; raise it, or ask for smaller tensors",
-                        Wording.number(config.batch().maxBytes()));
-            }
-            backend();
-            return collator.collate(group.rows());
-        });
+        return new Window(
+                config,
+                partition,
+                encoder,
+                new Mixer(config, partition, partitions, encoder, pools),
+                planner,
+                group -> {
+                    if (group.end() == Planner.End.BYTES && !warnedOfBytes.getAndSet(true)) {
+                        LOG.warn(
+                                "batch.max-bytes ({}) keeps some batches smaller than their other budgets allow; raise it, or ask for smaller tensors",
+                                Wording.number(config.batch().maxBytes()));
+                    }
+                    backend();
+                    return collator.collate(group.rows());
+                });
     }
 }

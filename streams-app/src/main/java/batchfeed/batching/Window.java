@@ -3,11 +3,11 @@ package batchfeed.batching;
 import batchfeed.config.FeedConfig;
 import batchfeed.plan.Planner;
 import batchfeed.protocol.Item;
-import batchfeed.protocol.Marker;
 import batchfeed.record.Batch;
 import batchfeed.record.Body;
 import batchfeed.record.Entry;
 import batchfeed.record.Origin;
+import batchfeed.record.Sentence;
 import batchfeed.task.Row;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Gathers one partition's sentences, and makes batches of them when it is closed. Not safe on several threads.
  *
- * <p>Nothing leaves before a close, rejections included. So its whole state is its number, the carried sentences and the
- * sentences added since, and whoever stores those can rebuild it exactly.
+ * <p>None of them leaves before a close, even as a rejection. So beside its pools, its whole state is its number, its shares,
+ * the carried sentences and the entries added since, and whoever stores those can rebuild it exactly.
  */
 public final class Window {
     /** What a sentence costs beyond its bytes, so that a flood of tiny bad records also fills a window. */
@@ -31,69 +31,109 @@ public final class Window {
     private final FeedConfig config;
     private final int partition;
     private final Encoder encoder;
+    private final Mixer mixer;
     private final Planner planner;
     private final Function<Planner.Group, Batch> collator;
 
     private long number;
     private List<Entry> carried = List.of();
     private @Nullable List<Row> carriedRows;
-    private List<Entry> entries = new ArrayList<>();
-    private Encoder.Encoded encoded = new Encoder.Encoded();
-    private int encodedEntries;
-    private long bytes;
+    private OpenEntries open = new OpenEntries();
 
     Window(
             FeedConfig config,
             int partition,
             Encoder encoder,
+            Mixer mixer,
             Planner planner,
             Function<Planner.Group, Batch> collator) {
         this.config = config;
         this.partition = partition;
         this.encoder = encoder;
+        this.mixer = mixer;
         this.planner = planner;
         this.collator = collator;
     }
 
     /** Takes up where a stored window stood; its open sentences are then added again. */
-    public void restore(long windowNumber, List<Entry> carriedEntries) {
+    public void restore(long windowNumber, List<Entry> carriedEntries, List<Share> shares) {
+        mixer.restore(shares);
         number = windowNumber;
         carried = List.copyOf(carriedEntries);
         carriedRows = null;
     }
 
-    /** Takes what the intake hands on. A full window closes, and so does any at a flush or an end. */
+    /** Takes what the intake hands on. A full window closes, and so does any at a flush, an end or a change of shares. */
     public void accept(Item item, Sink sink) {
-        if (item instanceof Item.Posted posted) {
+        if (item instanceof Item.Posted posted && !mixer.keeps(posted, sink)) {
             add(Entry.Kind.FRESH, posted.origin(), posted.body(), sink);
         } else if (item instanceof Item.Refused refused) {
             sink.rejected(refused.rejected());
-        } else if (item instanceof Item.Marked marked && marked.marker() == Marker.LABELS) {
-            // What was refused for its label may now pass.
-            encoded = new Encoder.Encoded();
-            encodedEntries = 0;
-        } else if (item instanceof Item.Marked) {
-            flush(sink);
+        } else if (item instanceof Item.Withdrawn withdrawn) {
+            withdraw(withdrawn.id(), sink);
+        } else if (item instanceof Item.Marked marked) {
+            switch (marked.marker()) {
+                case FLUSH, END -> flush(sink);
+                case LABELS -> open.forgetEncoding(); // What was refused for its label may now pass.
+                case MIX -> {
+                    if (mixer.isChangedBy(marked.shares())) {
+                        flush(sink);
+                        mixer.ask(marked.shares());
+                    }
+                }
+            }
         }
     }
 
     /** Also for the entries of a stored window, which closes in pieces if the config's is smaller. */
     public void add(Entry.Kind kind, Origin origin, Body body, Sink sink) {
-        Entry entry = new Entry(kind, origin, body, number, entries.size());
-        entries.add(entry);
-        bytes += body.bytes().length + ENTRY_BYTES;
-        sink.kept(entry);
-        if (holds(config.window().sentences()) || bytes >= config.window().maxBytes()) {
+        sink.kept(open.add(kind, origin, body, number));
+        if (holds(config.window().sentences()) || open.bytes() >= mixer.freshBytes()) {
             close(sink);
         }
     }
 
     /** Whether it has this many accepted sentences. Finding out may tokenize them. */
     public boolean holds(int sentences) {
-        if (entries.size() - encoded.rejected.size() >= sentences) {
-            encodePending();
+        if (open.atMostAccepted() >= sentences) {
+            open.encode(encoder, partition);
         }
-        return entries.size() - encoded.rejected.size() >= sentences;
+        return open.atMostAccepted() >= sentences;
+    }
+
+    /** Puts the pools in their store, which may reject sentences that were on their way there. */
+    public void save(Sink sink) {
+        mixer.save(sink);
+    }
+
+    public List<Share> shares() {
+        return mixer.shares();
+    }
+
+    /** What each pool has given, for people. */
+    public List<String> summary() {
+        return mixer.summary();
+    }
+
+    static int bytesOf(Body body) {
+        return body.bytes().length + ENTRY_BYTES;
+    }
+
+    private void withdraw(String id, Sink sink) {
+        mixer.withdraw(id, sink);
+        if (carried.stream().anyMatch(entry -> id.equals(entry.body().id()))) {
+            carried = carried.stream()
+                    .filter(entry -> !id.equals(entry.body().id()))
+                    .toList();
+            carriedRows = null;
+        }
+        if (open.has(id)) {
+            add(
+                    Entry.Kind.WITHDRAWAL,
+                    new Origin(null, partition, 0),
+                    Body.of(Sentence.builder().id(id).build()),
+                    sink);
+        }
     }
 
     /** Emits the batches and rejections; with {@code leftover: carry}, an unfilled last batch stays. */
@@ -118,7 +158,7 @@ public final class Window {
 
     /** The sentences in the open window. */
     public int size() {
-        return entries.size();
+        return open.size();
     }
 
     public List<Entry> carried() {
@@ -127,10 +167,11 @@ public final class Window {
 
     private void close(Sink sink, boolean mayCarry) {
         long start = System.nanoTime();
-        encodePending();
-
+        Encoder.Encoded encoded = open.finish(encoder, partition);
         List<Row> opening = takeCarriedRows(sink);
         encoded.rejected.forEach(refusal -> sink.rejected(refusal.toRejected()));
+        encoded.rows.addAll(
+                mixer.topUp(encoded.rows, number, open.places(), config.window().maxBytes() - open.bytes(), sink));
         List<Planner.Group> groups = new ArrayList<>(planner.plan(opening, encoded.rows));
         if (mayCarry && !groups.isEmpty() && canWait(groups.get(groups.size() - 1))) {
             List<Row> rows = groups.remove(groups.size() - 1).rows();
@@ -145,11 +186,8 @@ public final class Window {
                     new Random(Encoder.seed(config.batch().seed(), partition, number, SHUFFLE_PLACE)));
         }
         groups.forEach(group -> sink.batch(collator.apply(group)));
-        number += entries.isEmpty() ? 0 : 1;
-        entries = new ArrayList<>();
-        encoded = new Encoder.Encoded();
-        encodedEntries = 0;
-        bytes = 0;
+        number += open.places() == 0 ? 0 : 1;
+        open = new OpenEntries();
         sink.closed(System.nanoTime() - start);
     }
 
@@ -168,10 +206,5 @@ public final class Window {
         carried = List.of();
         carriedRows = List.of();
         return rows;
-    }
-
-    private void encodePending() {
-        encoded.addAll(encoder.encode(entries.subList(encodedEntries, entries.size()), partition));
-        encodedEntries = entries.size();
     }
 }

@@ -1,16 +1,11 @@
 package batchfeed.cli;
 
 import batchfeed.batching.Pipeline;
+import batchfeed.batching.Rehearsal;
 import batchfeed.batching.Sink;
-import batchfeed.batching.Window;
 import batchfeed.config.FeedConfig;
-import batchfeed.protocol.Item;
-import batchfeed.record.BadSentence;
 import batchfeed.record.Batch;
-import batchfeed.record.Body;
-import batchfeed.record.Origin;
 import batchfeed.record.Rejected;
-import batchfeed.record.Sentence;
 import batchfeed.report.HumanReport;
 import batchfeed.report.JsonReport;
 import batchfeed.report.Report;
@@ -35,7 +30,6 @@ final class PreviewCommand implements Runnable {
     @Option(names = "--show", paramLabel = "N", description = "How many batches to draw. Default: 1.")
     private int show = 1;
 
-    private long position;
     private long number;
 
     @Override
@@ -45,7 +39,7 @@ final class PreviewCommand implements Runnable {
         Report report = json
                 ? new JsonReport(Terminal.OUT, false)
                 : new HumanReport(Terminal.OUT, pipeline.task().layout(), show, false);
-        Window window = pipeline.window(0, pipeline.fingerprint());
+
         Sink sink = new Sink() {
             @Override
             public void batch(Batch batch) {
@@ -63,26 +57,19 @@ final class PreviewCommand implements Runnable {
                 report.rejected(rejected);
             }
         };
-        corpus.read(config, sentence -> add(sentence, window, sink), () -> window.flush(sink));
-        window.flush(sink);
+        Rehearsal feed = new Rehearsal(pipeline, sink);
+        corpus.read(config, feed::post, feed::endEpoch);
+        feed.finish();
         pipeline.backend();
         report.finish();
+        if (!json) {
+            feed.summary().forEach(Terminal.OUT::println);
+        }
     }
 
     private static void exitIfNobodyReads() {
         if (Terminal.outputClosed()) {
             StopSignal.exit(0);
         }
-    }
-
-    private void add(Sentence sentence, Window window, Sink sink) {
-        Origin origin = new Origin(null, 0, position++);
-        Item item;
-        try {
-            item = new Item.Posted(origin, Body.of(sentence), null);
-        } catch (BadSentence fault) {
-            item = new Item.Refused(Rejected.of(fault, origin, sentence));
-        }
-        window.accept(item, sink);
     }
 }

@@ -41,6 +41,7 @@ public record FeedConfig(
         Backend backend,
         Topics topics,
         Map<String, List<TransformConfig>> sources,
+        Stages stages,
         Metrics metrics,
         ClientSettings kafka,
         ClientSettings registry,
@@ -121,7 +122,8 @@ public record FeedConfig(
     /** Whether the feed reads this sentence field or column at all. */
     public boolean reads(String field) {
         return field.equals(Field.ID.name())
-                || (field.equals(Field.SOURCE.name()) && !sources.isEmpty())
+                || (field.equals(Field.SOURCE.name())
+                        && !(sources.isEmpty() && stages.mix().isEmpty()))
                 || (field.equals(Field.COLUMNS.name()) && !columns.isEmpty())
                 || columns.contains(field)
                 || require.contains(field)

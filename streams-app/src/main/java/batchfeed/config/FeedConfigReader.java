@@ -109,9 +109,9 @@ final class FeedConfigReader {
                 ? root.get("task").choice(TaskKind.class).options().keys()
                 : List.of();
         root.entries().forEach((key, value) -> {
-            if (!KEYS.contains(key) && !own.contains(key)) {
+            if (!KEYS.contains(key) && !Stages.KEYS.contains(key) && !own.contains(key)) {
                 root.allow(Stream.concat(
-                                KEYS.stream(),
+                                Stream.concat(KEYS.stream(), Stages.KEYS.stream()),
                                 Arrays.stream(TaskKind.values()).flatMap(kind -> kind.options().keys().stream()))
                         .distinct()
                         .toArray(String[]::new));
@@ -130,6 +130,7 @@ final class FeedConfigReader {
                     .error("task " + task + " cannot split a sentence; choose another, such as reject");
         }
         List<String> columns = columns();
+        Stages stages = Stages.read(root, rules, columns);
         String name = Topics.readName(root.get("name"), 160);
         BatchConfig batch = BatchConfig.read(root.get("batch"));
         if (batch.pack() && !rules.packs()) {
@@ -154,16 +155,22 @@ final class FeedConfigReader {
                 WindowConfig.read(root.get("window")),
                 batch,
                 root.get("backend").choice(Backend.AUTO),
-                Topics.read(name, root.get("topics")),
+                Topics.read(
+                        name,
+                        root,
+                        stages.inputs().stream().map(Stages.InputTopic::topic).toList()),
                 sources(),
+                stages,
                 new FeedConfig.Metrics(
                         metrics.get("host").string("127.0.0.1"),
                         metrics.get("port").integer(0, 0, 65_535)),
                 new ClientSettings(root.get("kafka").entries()),
                 new ClientSettings(root.get("registry").entries()),
                 root);
-        if (config.input() == Input.TEXT && !config.neededFields().equals(List.of("text"))) {
-            throw root.get("input")
+        boolean hasText =
+                config.input() == Input.TEXT || stages.inputs().stream().anyMatch(input -> input.input() == Input.TEXT);
+        if (hasText && !config.neededFields().equals(List.of("text"))) {
+            throw root.get(config.input() == Input.TEXT ? "input" : "inputs")
                     .error("plain text cannot give this task its " + String.join(" and ", config.neededFields())
                             + "; use 'input: json'");
         }

@@ -95,6 +95,10 @@ public final class Settings {
         return new Settings(file, childKey(name), line, null);
     }
 
+    Settings withoutValue() {
+        return new Settings(file, key, line, null);
+    }
+
     /** Refuses every key but these, and names the nearest. */
     public Settings allow(String... known) {
         List<String> names = List.of(known);

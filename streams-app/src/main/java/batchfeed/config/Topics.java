@@ -1,13 +1,16 @@
 package batchfeed.config;
 
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The {@code topics:} section, and the names of the feed's topics.
  *
  * @param ownsSentences whether that topic is the feed's to create and delete, rather than one that the config names
+ * @param inputs the topics of others that it reads beside that
  * @param sentencePartitions null if not given: 1 for a new topic, and whatever an existing one has
  * @param replication null for the broker's default
  * @param retention null to keep records for ever
@@ -16,6 +19,7 @@ public record Topics(
         String feed,
         String sentences,
         boolean ownsSentences,
+        List<String> inputs,
         @Nullable Integer sentencePartitions,
         int batchPartitions,
         @Nullable Integer replication,
@@ -25,7 +29,7 @@ public record Topics(
 
     /** Every topic that the feed reads sentences from. */
     public List<String> posted() {
-        return List.of(sentences);
+        return Stream.concat(Stream.of(sentences), inputs.stream()).toList();
     }
 
     public String batches() {
@@ -56,20 +60,27 @@ public record Topics(
         return feed + ".trainer.";
     }
 
-    static Topics read(String feed, Settings section) {
+    static Topics read(String feed, Settings root, List<String> inputs) {
+        Settings section = root.get("topics");
         section.allow("sentences", "sentence-partitions", "batch-partitions", "replication", "retention");
         Settings retention = section.get("retention");
         Topics topics = new Topics(
                 feed,
                 section.get("sentences").isPresent() ? readName(section.get("sentences"), 249) : feed + ".sentences",
                 !section.get("sentences").isPresent(),
+                inputs,
                 section.get("sentence-partitions").optional(count -> count.integer(1, 1, MOST_PARTITIONS)),
                 section.get("batch-partitions").integer(1, 1, MOST_PARTITIONS),
                 section.get("replication").optional(count -> count.integer(1, 1, Short.MAX_VALUE)),
                 retention.string("forever").equalsIgnoreCase("forever") ? null : retention.duration());
-        if (List.of(topics.batches(), topics.rejected(), topics.meta(), topics.posts())
-                .contains(topics.sentences())) {
+        List<String> written = List.of(topics.batches(), topics.rejected(), topics.meta(), topics.posts());
+        if (written.contains(topics.sentences())) {
             throw section.get("sentences").error("the feed writes that topic itself; name another");
+        }
+        for (String input : inputs) {
+            if (written.contains(input) || Collections.frequency(topics.posted(), input) > 1) {
+                throw root.get("inputs").error("the feed reads or writes " + input + " already; list it no more");
+            }
         }
         return topics;
     }

@@ -121,7 +121,7 @@ final class OpenFile implements Sentences {
         int sentences = 0;
         while (inspected.size() < RECORDS_INSPECTED
                 && characters < CHARACTERS_INSPECTED
-                && !(settings.missingFrom(seen).isEmpty() && seen.containsAll(awaited))
+                && !(settings.missingFrom(seen).isEmpty() && (seen.containsAll(awaited) || settings.isHalf(seen)))
                 && !(sentences > 0 && file.format() == Format.TEXT)) {
             try {
                 Sentence sentence = read();
@@ -142,7 +142,9 @@ final class OpenFile implements Sentences {
                 });
             }
         }
-        if (sentences > 0) {
+        if (settings.isHalf(seen)) {
+            settings.noteHalves(sides.get(0).name(), seen, notices);
+        } else if (sentences > 0) {
             judge(seen, mapped);
         }
     }

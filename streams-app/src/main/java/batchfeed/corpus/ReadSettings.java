@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +38,11 @@ public record ReadSettings(
                 false);
 
         public static Wanted by(FeedConfig config) {
-            return new Wanted(config.needs(), config::reads, config.columns(), false);
+            return new Wanted(
+                    config.needs(),
+                    config::reads,
+                    config.columns(),
+                    config.stages().join() != null);
         }
     }
 
@@ -75,6 +80,18 @@ public record ReadSettings(
                         .map(choices -> choices.get(0))
                         .distinct()
                         .toList();
+    }
+
+    /** Tells the user of a file that will not be batched on its own. */
+    void noteHalves(String file, Collection<String> present, Consumer<String> notices) {
+        List<String> lacking = wanted.needs().stream()
+                .filter(choices -> Collections.disjoint(choices, present))
+                .map(choices -> choices.get(0))
+                .toList();
+        if (!lacking.isEmpty()) {
+            notices.accept(file + ": its first records have no " + String.join(" or ", lacking)
+                    + ", so each waits for the other half with its id");
+        }
     }
 
     /** The fields that the user has given a name for. */

@@ -75,13 +75,14 @@ final class TableReader implements SentenceReader {
         List<String> present = columns.stream().map(Column::field).toList();
         Set<String> missing = new LinkedHashSet<>(settings.missingFrom(present));
         settings.mappedFields().stream()
-                .filter(field -> !present.contains(field))
+                .filter(field -> !present.contains(field) && !settings.isHalf(present))
                 .forEach(missing::add);
         if (!missing.isEmpty() || header.line() != lines.number()) {
             List<String> lacking = missing.isEmpty() ? settings.bodyFields().subList(0, 1) : List.copyOf(missing);
             throw new UsageError(lines.name() + ":" + header.line() + ": the header has no column for "
                     + String.join(" or ", lacking) + "; " + adviceOn(lacking));
         }
+        settings.noteHalves(lines.name(), present, notices);
     }
 
     @Override

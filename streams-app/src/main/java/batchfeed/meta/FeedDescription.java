@@ -22,6 +22,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.Validate;
 import org.apache.kafka.clients.admin.TopicDescription;
 
@@ -52,6 +53,7 @@ public record FeedDescription(
         List<List<String>> needs,
         List<String> columns,
         List<String> labelFields,
+        List<String> ignoredLabels,
         boolean join,
         List<String> inputs,
         Map<String, Double> mix) {
@@ -83,6 +85,7 @@ public record FeedDescription(
         needs = requireNonNullElse(needs, List.of());
         columns = requireNonNullElse(columns, List.of());
         labelFields = requireNonNullElse(labelFields, List.of());
+        ignoredLabels = requireNonNullElse(ignoredLabels, List.of());
         inputs = requireNonNullElse(inputs, List.of());
         mix = requireNonNullElse(mix, Map.of());
     }
@@ -118,9 +121,10 @@ public record FeedDescription(
                 config.rules().labelsCanGrow()
                         ? List.of(requireNonNull(config.rules().labelField()).name())
                         : List.of(),
-                false,
-                List.of(),
-                Map.of());
+                Stream.ofNullable(config.ignoreTag()).toList(),
+                config.stages().join() != null,
+                config.topics().inputs(),
+                config.stages().shares());
     }
 
     /** @throws Failure if the feed has never been started on this cluster */

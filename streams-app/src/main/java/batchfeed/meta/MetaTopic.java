@@ -7,12 +7,10 @@ import batchfeed.config.Topics;
 import batchfeed.kafka.Cluster;
 import batchfeed.kafka.TopicScan;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
 /** A feed's compacted meta topic, as a small map. */
@@ -37,14 +35,10 @@ public record MetaTopic(Cluster cluster, Topics topics) {
     }
 
     void write(String key, byte @Nullable [] value) {
-        Map<String, Object> settings = cluster.clientSettings();
-        settings.keySet().removeAll(List.of("transactional.id", "max.block.ms"));
-        settings.put("acks", "all");
-        settings.put("max.request.size", LARGEST_BYTES);
         // A repeat does no harm here, and a new broker takes a while to give out its first producer id.
-        settings.put("enable.idempotence", false);
-        try (KafkaProducer<byte[], byte[]> producer =
-                new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer())) {
+        Map<String, Object> fixed = Map.of(
+                "acks", "all", "max.request.size", LARGEST_BYTES, "enable.idempotence", false, "max.block.ms", 60_000);
+        try (KafkaProducer<byte[], byte[]> producer = cluster.producer(Map.of(), fixed)) {
             cluster.await(
                     producer.send(new ProducerRecord<>(topics.meta(), 0, key.getBytes(UTF_8), value)),
                     "write " + topics.meta());

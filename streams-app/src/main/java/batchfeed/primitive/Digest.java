@@ -12,11 +12,11 @@ import java.util.List;
 public final class Digest {
     private static final int KEPT_BYTES = 12;
 
-    private final MessageDigest sha;
+    private final MessageDigest sha = sha256();
 
-    public Digest() {
+    public static MessageDigest sha256() {
         try {
-            sha = MessageDigest.getInstance("SHA-256");
+            return MessageDigest.getInstance("SHA-256");
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException(e);
         }

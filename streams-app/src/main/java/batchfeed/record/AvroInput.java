@@ -128,6 +128,12 @@ public final class AvroInput {
         return present() ? string() : null;
     }
 
+    public long[] longs() {
+        return array(Integer.MAX_VALUE, this::number).stream()
+                .mapToLong(Long::longValue)
+                .toArray();
+    }
+
     public byte[] bytes() {
         return fixed(number());
     }

@@ -30,11 +30,11 @@ public record Batch(
         return offsets.length;
     }
 
-    /** Rows, less the later parts of split sentences. */
+    /** The fresh sentences: rows, less the drawn ones and the later parts of split ones. */
     public int sentences() {
         int count = 0;
-        for (int part : parts) {
-            count += part == 0 ? 1 : 0;
+        for (int row = 0; row < parts.length; row++) {
+            count += parts[row] == 0 && !drawn.get(row) ? 1 : 0;
         }
         return count;
     }

@@ -30,10 +30,23 @@ public record Body(int version, byte[] bytes) {
         return SentenceAvro.decode(bytes, version);
     }
 
-    /** The id, which comes first, without decoding the rest. Null also if the bytes are no sentence. */
+    /** Without decoding the rest. Null also if the bytes are no sentence. */
     public @Nullable String id() {
+        return leading(Field.ID);
+    }
+
+    /** As {@link #id()}. */
+    public @Nullable String source() {
+        return leading(Field.SOURCE);
+    }
+
+    private @Nullable String leading(Field<String> field) {
         try {
-            return new AvroInput(bytes, 0).optionalString();
+            AvroInput in = new AvroInput(bytes, 0);
+            for (int place = 0; place < field.place(); place++) {
+                in.optionalString();
+            }
+            return in.optionalString();
         } catch (BadSentence rejectedWhenDecoded) {
             return null;
         }

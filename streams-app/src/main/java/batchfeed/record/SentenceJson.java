@@ -41,12 +41,7 @@ public final class SentenceJson {
             if (value == null && nested != null) {
                 value = object.at(nested);
             }
-            return value == null
-                            || value.isMissingNode()
-                            || value.isNull()
-                            || ((value.isDouble() || value.isFloat()) && Double.isNaN(value.doubleValue()))
-                    ? null
-                    : value;
+            return value == null || isAbsent(value) ? null : value;
         }
     }
 
@@ -146,6 +141,13 @@ public final class SentenceJson {
         return numbers.isEmpty() ? null : numbers;
     }
 
+    /** Pandas has NaN for a missing value. */
+    private static boolean isAbsent(JsonNode value) {
+        return value.isMissingNode()
+                || value.isNull()
+                || ((value.isDouble() || value.isFloat()) && Double.isNaN(value.doubleValue()));
+    }
+
     private static Object value(Field.Type type, String name, JsonNode value) {
         return switch (type) {
             case NAME, TEXT -> string(name, value);
@@ -195,7 +197,7 @@ public final class SentenceJson {
     }
 
     private static String string(String name, JsonNode value) {
-        if (value.isContainerNode() || value.isNull() || value.isBinary()) {
+        if (value.isContainerNode() || value.isBinary() || isAbsent(value)) {
             throw undecodable(Wording.quote(name) + " holds " + Wording.quote(value.toString()) + " in place of text");
         }
         String text = value.asText();

@@ -1,15 +1,21 @@
 package batchfeed.stream;
 
+import static java.util.Objects.requireNonNullElse;
+
 import batchfeed.admin.FeedTopics;
 import batchfeed.batching.Pipeline;
 import batchfeed.config.FeedConfig;
+import batchfeed.config.Stages;
 import batchfeed.config.Topics;
 import batchfeed.error.Wording;
 import batchfeed.kafka.Cluster;
+import batchfeed.kafka.TopicScan;
 import batchfeed.meta.FeedDescription;
+import batchfeed.meta.LiveShares;
 import batchfeed.record.Schemas;
 import batchfeed.registry.RegistryClient;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.Topology;
@@ -21,12 +27,16 @@ final class FeedSetup implements AutoCloseable {
     private static final int HEAP_PER_WINDOW_BYTE = 5;
 
     private final FeedParts parts;
+    private final KafkaBacklog backlog;
+    private final @Nullable Staging staging;
+    private final @Nullable StateFolder folder;
 
     /** @param stateRoot where to keep stores on disk; null for {@code state.dir} or the usual place */
     FeedSetup(Pipeline pipeline, Cluster cluster, FeedStats stats, @Nullable Path stateRoot) {
         FeedConfig config = pipeline.config();
         Topics topics = config.topics();
         checkHeap(config, Runtime.getRuntime().maxMemory());
+        checkInputs(config, cluster);
         RegistryClient registry = cluster.registry();
         int batchSchemaId = registry.register(topics.batches() + "-value", Schemas.BATCH);
         int rejectedSchemaId = registry.register(topics.rejected() + "-value", Schemas.REJECTED);
@@ -48,6 +58,21 @@ final class FeedSetup implements AutoCloseable {
                 description.sentencePartitions(),
                 batchSchemaId,
                 rejectedSchemaId);
+        checkShares(config, new LiveShares(cluster, topics));
+        backlog = new KafkaBacklog(cluster);
+        try {
+            staging = Staging.of(config, cluster, description.sentencePartitions(), backlog);
+            String named = config.kafka().resolve().get(StreamsConfig.STATE_DIR_CONFIG);
+            folder = staging == null
+                    ? null
+                    : StateFolder.claim(
+                            named != null ? Path.of(named) : requireNonNullElse(stateRoot, StateFolder.usualRoot()),
+                            config.name(),
+                            description.batchesTopicId());
+        } catch (RuntimeException e) {
+            backlog.close();
+            throw e;
+        }
     }
 
     FeedParts parts() {
@@ -55,17 +80,54 @@ final class FeedSetup implements AutoCloseable {
     }
 
     Topology topology() {
-        return FeedTopology.build(parts);
+        return FeedTopology.build(parts, staging);
     }
 
     /** With what the topology's stores need. */
     StreamsConfig complete(StreamsConfig settings) {
-        return settings;
+        if (folder == null) {
+            return settings;
+        }
+        Map<String, Object> values = settings.originals();
+        values.put(StreamsConfig.STATE_DIR_CONFIG, folder.path().toString());
+        values.putIfAbsent(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, DiskStore.BoundedMemory.class);
+        return new StreamsConfig(values);
     }
 
     /** After Kafka Streams has closed. */
     @Override
-    public void close() {}
+    public void close() {
+        backlog.close();
+        if (folder != null) {
+            folder.close();
+        }
+    }
+
+    private static void checkShares(FeedConfig config, LiveShares live) {
+        Map<String, Double> configured = config.stages().shares();
+        Map<String, Double> asked = configured.isEmpty() ? configured : live.asked(configured);
+        if (!Stages.leaveRoom(asked.values())) {
+            throw config.settings()
+                    .get("mix")
+                    .error("with those that 'batchfeed mix' has set, the shares would be "
+                            + Wording.printable(asked.toString())
+                            + ", which leaves the fresh sentences nothing; lower one");
+        }
+        live.dropOutdated(configured);
+    }
+
+    private static void checkInputs(FeedConfig config, Cluster cluster) {
+        for (String input : config.topics().inputs()) {
+            try (TopicScan scan = new TopicScan(cluster)) {
+                if (scan.partitions(input).isEmpty()) {
+                    throw config.settings()
+                            .get("inputs")
+                            .error("there is no topic " + input + " on " + cluster.bootstrap()
+                                    + "; create it, or correct the name");
+                }
+            }
+        }
+    }
 
     static void checkHeap(FeedConfig config, long heapBytes) {
         long needed = (long) HEAP_PER_WINDOW_BYTE * config.window().maxBytes();

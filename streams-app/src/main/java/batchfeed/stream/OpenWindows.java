@@ -1,19 +1,21 @@
 package batchfeed.stream;
 
-import static java.util.Objects.requireNonNull;
-
 import batchfeed.config.FeedConfig;
+import batchfeed.config.Topics;
 import batchfeed.kafka.Cluster;
 import batchfeed.kafka.TopicScan;
+import batchfeed.record.Entry;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.IntFunction;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Reads, from the end of the window store's changelog, what each partition is holding back. */
@@ -29,61 +31,79 @@ public final class OpenWindows {
 
     private static final long FIRST_LOOK = 1024;
 
-    private WindowStore.@Nullable State state;
     private final Map<Integer, byte[]> chunks = new HashMap<>();
+    private WindowStore.@Nullable State stored;
 
     private OpenWindows() {}
 
     public static List<OpenWindow> read(Cluster cluster, FeedConfig config) {
         List<OpenWindow> windows = new ArrayList<>();
         try (TopicScan scan = new TopicScan(cluster)) {
-            for (TopicPartition partition :
-                    scan.partitions(config.topics().applicationId() + "-" + WindowStore.NAME + "-changelog")) {
-                OpenWindows tail = new OpenWindows();
-                long offsets = FIRST_LOOK;
-                while (!scan.last(partition, offsets, tail::note) && !tail.isKnown()) {
-                    offsets *= 8;
+            states(scan, config.topics()).forEach((partition, state) -> {
+                boolean carrying = state.carriedAt() != WindowStore.NEVER;
+                if (carrying || state.openedAt() != WindowStore.NEVER) {
+                    windows.add(new OpenWindow(
+                            partition,
+                            state.sentences(),
+                            carrying,
+                            Instant.ofEpochMilli(carrying ? state.carriedAt() : state.openedAt())));
                 }
-                tail.window(partition.partition()).ifPresent(windows::add);
-            }
+            });
         }
         return windows;
+    }
+
+    /** By partition, as today's format has them. */
+    static Map<Integer, WindowStore.State> states(TopicScan scan, Topics topics) {
+        Map<Integer, OpenWindows> tails = new HashMap<>();
+        IntFunction<OpenWindows> tailOf = partition -> tails.computeIfAbsent(partition, unused -> new OpenWindows());
+        scan.tails(
+                FeedTopology.changelog(topics, WindowStore.NAME),
+                FIRST_LOOK,
+                record -> tailOf.apply(record.partition()).note(record),
+                partition -> tailOf.apply(partition).isKnown());
+        Map<Integer, WindowStore.State> states = new TreeMap<>();
+        tails.forEach((partition, tail) -> tail.state().ifPresent(state -> states.put(partition, state)));
+        return states;
     }
 
     private void note(ConsumerRecord<byte[], byte[]> record) {
         int key = ByteBuffer.wrap(record.key()).getInt();
         if (key == WindowStore.STATE_KEY) {
-            state = WindowStore.State.decode(record.value());
-        } else if (key >= 0 && (state == null || state.format() == 1)) {
+            stored = WindowStore.State.decode(record.value());
+        } else if (key >= 0 && (stored == null || stored.format() == 1)) {
             chunks.compute(key, (slot, earlier) -> record.value());
         }
     }
 
     private boolean isKnown() {
-        return state != null && (state.format() > 1 || state.openedAt() == WindowStore.NEVER || openSentences() > 0);
+        return state().filter(
+                        state -> state.format() > 1 || state.openedAt() == WindowStore.NEVER || state.sentences() > 0)
+                .isPresent();
     }
 
-    private int openSentences() {
-        WindowStore.State known = requireNonNull(state);
-        return known.format() > 1
-                ? known.sentences()
-                : chunks.values().stream()
-                        .flatMap(chunk -> known.entries(chunk, 0).stream())
-                        .filter(entry -> entry.window() == known.window())
-                        .mapToInt(entry -> entry.place() + 1)
-                        .max()
-                        .orElse(0);
-    }
-
-    private Optional<OpenWindow> window(int partition) {
-        if (state == null || (state.openedAt() == WindowStore.NEVER && state.carriedAt() == WindowStore.NEVER)) {
-            return Optional.empty();
+    /** Format 1 leaves the count and the cursor to its newest sentence. */
+    private Optional<WindowStore.State> state() {
+        WindowStore.State state = stored;
+        if (state == null || state.format() > 1) {
+            return Optional.ofNullable(state);
         }
-        boolean carrying = state.carriedAt() != WindowStore.NEVER;
-        return Optional.of(new OpenWindow(
-                partition,
-                openSentences(),
-                carrying,
-                Instant.ofEpochMilli(carrying ? state.carriedAt() : state.openedAt())));
+        return chunks.values().stream()
+                .flatMap(chunk -> state.entries(chunk, 0).stream())
+                .filter(entry -> entry.window() == state.window())
+                .max(Comparator.comparingInt(Entry::place))
+                .map(newest -> new WindowStore.State(
+                        1,
+                        state.window(),
+                        new Cursor(
+                                Cursor.UNKNOWN_EPOCH,
+                                Math.max(
+                                        state.cursor().offset(), newest.origin().offset())),
+                        state.openedAt(),
+                        state.carriedAt(),
+                        newest.place() + 1,
+                        -1,
+                        List.of()))
+                .or(() -> Optional.of(state));
     }
 }

@@ -16,6 +16,7 @@ import batchfeed.registry.RegistryUnavailable;
 import batchfeed.registry.SentenceDecoder;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CountDownLatch;
@@ -33,31 +34,47 @@ final class PatientInput {
 
     private static final ObjectMapper JSON = new ObjectMapper();
 
+    private record Input(SentenceDecoder decoder, @Nullable String source) {}
+
     private final String feed;
     private final String batchesTopicId;
-    private final SentenceDecoder decoder;
+    private final SentenceDecoder ownDecoder;
+    private final Map<String, Input> inputs = new HashMap<>();
     private final CountDownLatch stopped = new CountDownLatch(1);
     private final AtomicInteger waiting = new AtomicInteger();
 
     PatientInput(FeedConfig config, RegistryClient registry, String batchesTopicId) {
         this.feed = config.name();
         this.batchesTopicId = batchesTopicId;
-        this.decoder = new SentenceDecoder(config, registry);
+        this.ownDecoder = new SentenceDecoder(config, registry);
+        config.stages()
+                .inputs()
+                .forEach(input -> inputs.put(
+                        input.topic(),
+                        new Input(
+                                new SentenceDecoder(config, input.input(), input.fields(), registry), input.source())));
     }
 
     Item read(ConsumerRecord<byte[], byte[]> record) {
-        Origin origin = new Origin(null, record.partition(), record.offset());
+        Input input = inputs.get(record.topic());
+        Origin origin = new Origin(input == null ? null : record.topic(), record.partition(), record.offset());
         byte[] value = record.value();
         try {
             Marker marker = value == null || value.length == 0 ? Marker.of(record.headers()) : null;
             if (marker != null) {
-                return marked(marker, record);
+                // An input may be another feed's sentences, and its markers are that feed's.
+                return input == null ? marked(marker, record) : new Item.Skipped();
             }
             Retry retry = Retry.of(record.headers());
             if (retry != null && !retry.batchesTopicId().equals(batchesTopicId)) {
                 return new Item.Skipped();
             }
-            return new Item.Posted(origin, canonical(value), retry == null ? null : retry.rejected());
+            Body body = canonical(input == null ? ownDecoder : input.decoder(), value);
+            if (input != null && input.source() != null) {
+                body = Body.of(
+                        body.sentence().toBuilder().source(input.source()).build());
+            }
+            return new Item.Posted(origin, body, retry == null ? null : retry.rejected());
         } catch (BadSentence fault) {
             return new Item.Refused(Rejected.unreadable(fault, origin, value == null ? new byte[0] : value));
         }
@@ -85,7 +102,7 @@ final class PatientInput {
         return new Item.Marked(marker, record.partition(), shares);
     }
 
-    private Body canonical(byte @Nullable [] value) {
+    private Body canonical(SentenceDecoder decoder, byte @Nullable [] value) {
         if (value == null) {
             throw new BadSentence(
                     Reason.UNDECODABLE, "the record has no value, and no " + Marker.HEADER + " header of flush or end");
@@ -98,7 +115,7 @@ final class PatientInput {
                     Wording.printable(String.valueOf(outage.getMessage())));
             waiting.incrementAndGet();
             try {
-                return retry(value, outage);
+                return retry(decoder, value, outage);
             } finally {
                 waiting.decrementAndGet();
             }
@@ -114,7 +131,7 @@ final class PatientInput {
         stopped.countDown();
     }
 
-    private Body retry(byte[] value, RegistryUnavailable outage) {
+    private Body retry(SentenceDecoder decoder, byte[] value, RegistryUnavailable outage) {
         try {
             while (!stopped.await(RETRY_MILLIS, TimeUnit.MILLISECONDS)) {
                 try {

@@ -7,7 +7,6 @@ import batchfeed.record.AvroOutput;
 import batchfeed.registry.WireFormat;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.List;
 import org.apache.kafka.streams.processor.api.ContextualProcessor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
@@ -26,6 +25,18 @@ final class Sequencer extends ContextualProcessor<Integer, Emitted, Integer, byt
     private static final int FORMAT = 1;
     private static final int KEY = 0;
 
+    record Counts(long next, long[] endsByPartition, long lastOffset) {
+        static Counts fresh(int partitions) {
+            return new Counts(0, new long[partitions], -1);
+        }
+
+        static Counts decode(byte[] stored) {
+            AvroInput in = new AvroInput(stored, 0);
+            StoredFormat.check(in.number(), FORMAT, "the batch counter");
+            return new Counts(in.number(), in.longs(), in.atEnd() ? -1 : in.number());
+        }
+    }
+
     private final FeedParts parts;
     private final int batchPartitions;
     private final long[] endsByPartition;
@@ -42,18 +53,11 @@ final class Sequencer extends ContextualProcessor<Integer, Emitted, Integer, byt
     @Override
     public void init(ProcessorContext<Integer, byte[]> context) {
         super.init(context);
-        next = 0;
-        lastOffset = -1;
-        Arrays.fill(endsByPartition, 0);
         byte[] stored = store().get(KEY);
-        if (stored != null) {
-            AvroInput in = new AvroInput(stored, 0);
-            StoredFormat.check(in.number(), FORMAT, "the batch counter");
-            next = in.number();
-            List<Long> counts = in.array(Integer.MAX_VALUE, in::number);
-            Arrays.setAll(endsByPartition, counts::get);
-            lastOffset = in.atEnd() ? -1 : in.number();
-        }
+        Counts counts = stored == null ? Counts.fresh(endsByPartition.length) : Counts.decode(stored);
+        next = counts.next();
+        lastOffset = counts.lastOffset();
+        System.arraycopy(counts.endsByPartition(), 0, endsByPartition, 0, endsByPartition.length);
         ends = Arrays.stream(endsByPartition).min().orElseThrow();
     }
 

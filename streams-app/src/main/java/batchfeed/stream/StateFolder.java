@@ -12,6 +12,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.HexFormat;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.lang3.StringUtils;
+import org.rocksdb.NativeLibraryLoader;
 
 /**
  * Where this instance keeps the stores that are on disk. They are copies of changelogs, so losing them costs only time.
@@ -46,7 +47,12 @@ final class StateFolder implements AutoCloseable {
                 FileChannel channel = FileChannel.open(
                         all.resolve(slot + ".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
                 if (isOurs(channel)) {
-                    return new StateFolder(all.resolve(String.valueOf(slot)), channel);
+                    Path path = Files.createDirectories(all.resolve(String.valueOf(slot)));
+                    // RocksDB would unpack its library under a new temporary name at each start, and leave it there at
+                    // a crash.
+                    NativeLibraryLoader.getInstance()
+                            .loadLibrary(path.toAbsolutePath().toString());
+                    return new StateFolder(path, channel);
                 }
                 channel.close();
             }

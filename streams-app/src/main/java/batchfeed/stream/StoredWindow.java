@@ -12,7 +12,9 @@ import batchfeed.record.BatchAvro;
 import batchfeed.record.Entry;
 import batchfeed.record.Rejected;
 import batchfeed.registry.WireFormat;
+import batchfeed.store.Store;
 import java.time.Duration;
+import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.streams.processor.Cancellable;
 import org.apache.kafka.streams.processor.PunctuationType;
@@ -25,14 +27,18 @@ import org.jspecify.annotations.Nullable;
  * happen in one callback, so they share a transaction with the store's change. After an aborted transaction this is made
  * anew, since all that is held outside the store must be forgotten.
  */
-final class StoredWindow implements Sink {
+final class StoredWindow implements Sink, Restarting.State {
+    static final String POOLS = "pools";
+
     private final FeedParts parts;
     private final ProcessorContext<Integer, Emitted> context;
     private final int partition;
     private final long maxWait;
+    private final int minSentences;
     private final WindowStore store;
     private final Window window;
     private WindowStore.@Nullable Contents unread;
+    private @Nullable List<Entry> storedCarried;
     private Cursor cursor;
     private long lastParcel;
     private long openedAt;
@@ -40,16 +46,17 @@ final class StoredWindow implements Sink {
     private long now;
     private @Nullable Cancellable timer;
 
-    StoredWindow(FeedParts parts, ProcessorContext<Integer, Emitted> context) {
+    StoredWindow(FeedParts parts, ProcessorContext<Integer, Emitted> context, Store pools) {
         this.parts = parts;
         this.context = context;
         partition = context.taskId().partition();
         maxWait = parts.pipeline().config().window().maxWait().toMillis();
+        minSentences = parts.pipeline().config().window().minSentences();
         store = new WindowStore(context.getStateStore(WindowStore.NAME));
-        window = parts.pipeline().window(partition, parts.fingerprint());
+        window = parts.pipeline().window(partition, parts.sentencePartitions(), parts.fingerprint(), pools);
         WindowStore.Contents stored = store.load(partition);
         unread = stored;
-        window.restore(stored.state().window(), stored.carried());
+        window.restore(stored.state().window(), stored.carried(), stored.state().shares());
         cursor = stored.state().cursor();
         lastParcel = stored.state().lastParcel();
         openedAt = stored.state().openedAt();
@@ -60,8 +67,8 @@ final class StoredWindow implements Sink {
     }
 
     /** Takes records straight from its sentence partition. */
-    void accept(Bundle bundle, long time) {
-        begin(time);
+    void accept(Bundle bundle) {
+        begin(context.currentSystemTimeMs());
         for (ConsumerRecord<byte[], byte[]> record : bundle.records()) {
             Cursor next = Cursor.at(record);
             if (cursor.admits(next, record.topic(), partition)) {
@@ -69,10 +76,24 @@ final class StoredWindow implements Sink {
                 accept(parts.input().read(record));
             }
         }
-        save();
+        finish();
     }
 
-    void release() {
+    /** Takes what the intake has dealt it. With several windows that crosses a topic, whose tail may come again. */
+    void accept(Parcel parcel) {
+        begin(context.currentSystemTimeMs());
+        long offset = parts.sentencePartitions() > 1
+                ? context.recordMetadata().orElseThrow().offset()
+                : lastParcel + 1;
+        if (offset > lastParcel) {
+            lastParcel = offset;
+            parcel.items().forEach(this::accept);
+        }
+        finish();
+    }
+
+    @Override
+    public void release() {
         parts.stats().windowOpenedAt(partition, NEVER);
         disarm();
     }
@@ -102,7 +123,7 @@ final class StoredWindow implements Sink {
         unread = null;
         parts.labels().refresh();
         store.clearOpen();
-        store.replaceCarried(stored.carried());
+
         while (!stored.open().isEmpty()) {
             for (Entry entry : stored.state().entries(stored.open().remove(), partition)) {
                 if (stored.state().format() == 1 && entry.origin().offset() > cursor.offset()) {
@@ -119,7 +140,25 @@ final class StoredWindow implements Sink {
         // Another machine's clock may have been ahead of this one.
         openedAt = Math.min(openedAt, now);
         carriedAt = Math.min(carriedAt, now);
-        if (isDue(openedAt)) {
+        closeIfDue();
+        save();
+        disarm();
+        long oldest = carriedAt == NEVER ? openedAt : carriedAt;
+        if (!isDue(oldest)) { // Or else it is too small, and closes when sentences come.
+            arm(Math.max(1, oldest + maxWait - now));
+        }
+    }
+
+    private void finish() {
+        if (minSentences > 1) {
+            closeIfDue();
+        }
+        save();
+    }
+
+    /** A window with nothing but rejects closes too, since that makes no batch. */
+    private void closeIfDue() {
+        if (isDue(openedAt) && (window.holds(minSentences) || !window.holds(1))) {
             if (isDue(carriedAt)) {
                 window.flush(this);
             } else {
@@ -131,10 +170,6 @@ final class StoredWindow implements Sink {
             finishClose();
             context.commit();
         }
-        save();
-        long oldest = carriedAt == NEVER ? openedAt : carriedAt;
-        disarm();
-        arm(Math.max(1, oldest + maxWait - now));
     }
 
     private boolean isDue(long since) {
@@ -165,15 +200,22 @@ final class StoredWindow implements Sink {
         if (window.carried().isEmpty()) {
             carriedAt = NEVER;
         }
-        store.replaceCarried(window.carried());
         forward(Emitted.CLOSED);
         arm(maxWait);
     }
 
     /** Kafka Streams may commit after any callback. */
+    @SuppressWarnings("ReferenceEquality") // The window makes a new list at each change.
     private void save() {
+        window.save(this);
+        if (window.carried() != storedCarried) {
+            storedCarried = window.carried();
+            store.replaceCarried(window.carried());
+            carriedAt = window.carried().isEmpty() ? NEVER : carriedAt;
+        }
         store.putAppended();
-        store.put(new WindowStore.State(window.number(), cursor, openedAt, carriedAt, window.size(), lastParcel));
+        store.put(new WindowStore.State(
+                window.number(), cursor, openedAt, carriedAt, window.size(), lastParcel, window.shares()));
         parts.stats().windowOpenedAt(partition, openedAt);
     }
 

@@ -1,5 +1,6 @@
 package batchfeed.stream;
 
+import batchfeed.batching.Share;
 import batchfeed.record.AvroInput;
 import batchfeed.record.AvroOutput;
 import batchfeed.record.Body;
@@ -48,11 +49,25 @@ final class WindowStore {
      * @param lastParcel the last offset taken from the topic by which the stages reach this window
      */
     record State(
-            int format, long window, Cursor cursor, long openedAt, long carriedAt, int sentences, long lastParcel) {
-        static final State FRESH = new State(0, Cursor.START, NEVER, NEVER, 0, -1);
+            int format,
+            long window,
+            Cursor cursor,
+            long openedAt,
+            long carriedAt,
+            int sentences,
+            long lastParcel,
+            List<Share> shares) {
+        static final State FRESH = new State(0, Cursor.START, NEVER, NEVER, 0, -1, List.of());
 
-        State(long window, Cursor cursor, long openedAt, long carriedAt, int sentences, long lastParcel) {
-            this(FORMAT, window, cursor, openedAt, carriedAt, sentences, lastParcel);
+        State(
+                long window,
+                Cursor cursor,
+                long openedAt,
+                long carriedAt,
+                int sentences,
+                long lastParcel,
+                List<Share> shares) {
+            this(FORMAT, window, cursor, openedAt, carriedAt, sentences, lastParcel, shares);
         }
 
         static State decode(byte[] bytes) {
@@ -65,8 +80,16 @@ final class WindowStore {
                             in.number(),
                             in.number(),
                             0,
-                            -1)
-                    : new State(in.number(), Cursor.read(in), in.number(), in.number(), in.integer(), in.number());
+                            -1,
+                            List.of())
+                    : new State(
+                            in.number(),
+                            Cursor.read(in),
+                            in.number(),
+                            in.number(),
+                            in.integer(),
+                            in.number(),
+                            in.array(Integer.MAX_VALUE, () -> Share.read(in)));
         }
 
         List<Entry> entries(byte[] chunk, int partition) {
@@ -127,6 +150,7 @@ final class WindowStore {
                         .number(state.carriedAt())
                         .number(state.sentences())
                         .number(state.lastParcel())
+                        .array(state.shares(), share -> share.writeTo(out))
                         .toBytes());
     }
 

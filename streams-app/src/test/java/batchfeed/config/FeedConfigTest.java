@@ -23,7 +23,7 @@ class FeedConfigTest {
     @Test
     void defaultsAreTheDocumentedOnes() {
         FeedConfig config = Feeds.config(folder, BASE);
-        assertThat(config.window()).isEqualTo(new WindowConfig(16_384, 16_000_000, Duration.ofSeconds(5), false));
+        assertThat(config.window()).isEqualTo(new WindowConfig(16_384, 16_000_000, Duration.ofSeconds(5), false, 1));
         assertThat(config.batch())
                 .isEqualTo(new BatchConfig(
                         4096,
@@ -82,7 +82,7 @@ class FeedConfigTest {
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             batch: {max_tokens: 3} | feed.yaml:4: batch.max_tokens: unknown key; did you mean 'max-tokens'?
             mode:\u00A0eval | feed.yaml:4: a no-break space
-            window: {colour: red} | the known ones are leftover, max-bytes, max-wait, sentences
+            window: {colour: red} | the known ones are leftover, max-bytes, max-wait, min-sentences, sentences
             Window: {} | did you mean 'window'?
             window: {max-wait: 5} | window.max-wait: expected a time with its unit
             window: {sentences: 0} | window.sentences: expected a number from 1 to 1000000, not '0'

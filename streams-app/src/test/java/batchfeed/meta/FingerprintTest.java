@@ -76,6 +76,7 @@ class FingerprintTest {
                 null,
                 null,
                 null,
+                null,
                 false,
                 null,
                 null);

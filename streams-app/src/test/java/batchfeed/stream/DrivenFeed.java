@@ -23,9 +23,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -34,11 +36,16 @@ import org.apache.kafka.streams.TopologyTestDriver;
 import org.apache.kafka.streams.test.TestRecord;
 
 /** A feed's topology on a clock that the test moves. Records enter in bundles, as they do in production. */
-final class DrivenFeed implements AutoCloseable {
+final class DrivenFeed implements AutoCloseable, Backlog {
     final Pipeline pipeline;
     final List<String> addedLabels = new ArrayList<>();
     int leaderEpoch;
     long nextOffset;
+
+    /** Of the topic {@code outcomes}: the records that the feed has been given, and those that it lags by. */
+    long inputOffset;
+
+    long inputLag;
 
     private final TopologyTestDriver driver;
 
@@ -51,7 +58,14 @@ final class DrivenFeed implements AutoCloseable {
         FeedParts parts = new FeedParts(pipeline, input, labels, new FeedStats(Duration.ofMinutes(5)), "f", 1, 1, 2);
         Properties settings = new Properties();
         settings.put("state.dir", folder.toString());
-        driver = new TopologyTestDriver(FeedTopology.build(parts), settings, Instant.now());
+        driver = new TopologyTestDriver(
+                FeedTopology.build(
+                        parts,
+                        config.stages().anyIsOn()
+                                ? new Staging(true, new IntakeProgress(Map.of(), new long[1]), this)
+                                : null),
+                settings,
+                Instant.now());
     }
 
     void post(String... values) {
@@ -68,11 +82,32 @@ final class DrivenFeed implements AutoCloseable {
         send(null, headers);
     }
 
+    void postToInput(String json) {
+        send("outcomes", inputOffset++, json.replace('\'', '"').getBytes(UTF_8), new RecordHeaders());
+    }
+
+    @Override
+    public Map<TopicPartition, Long> ends(List<String> topics) {
+        return topics.stream()
+                .collect(Collectors.toMap(
+                        topic -> new TopicPartition(topic, 0),
+                        topic -> topic.equals("outcomes") ? inputOffset + inputLag : nextOffset));
+    }
+
+    @Override
+    public boolean isEmpty(TopicPartition partition, long from, long to) {
+        return false;
+    }
+
     void send(byte[] value, RecordHeaders headers) {
+        send("test.sentences", nextOffset++, value, headers);
+    }
+
+    private void send(String topic, long offset, byte[] value, RecordHeaders headers) {
         ConsumerRecord<byte[], byte[]> record = new ConsumerRecord<>(
-                "test.sentences",
+                topic,
                 0,
-                nextOffset++,
+                offset,
                 0,
                 TimestampType.LOG_APPEND_TIME,
                 -1,

@@ -43,7 +43,8 @@ class StoredFormatTest {
         store.put(-2, HexFormat.of().parseHex("0a040802dd"));
         WindowStore.Contents loaded = new WindowStore(store).load(2);
 
-        assertThat(loaded.state()).isEqualTo(new WindowStore.State(1, 3, new Cursor(-1, 6), 1000, 100, 0, -1));
+        assertThat(loaded.state())
+                .isEqualTo(new WindowStore.State(1, 3, new Cursor(-1, 6), 1000, 100, 0, -1, List.of()));
         assertThat(loaded.carried()).usingRecursiveComparison().isEqualTo(List.of(entry(5, "dd", 2, 4)));
         assertThat(open(loaded))
                 .usingRecursiveComparison()
@@ -52,12 +53,12 @@ class StoredFormatTest {
 
     @Test
     void aWindowOfFormatTwoOpensWhole() {
-        store.put(-1, HexFormat.of().parseHex("04060a0cd00fc8010212"));
+        store.put(-1, HexFormat.of().parseHex("04060a0cd00fc801021200"));
         store.put(0, HexFormat.of().parseHex("02020274040e06000402aa"));
 
         WindowStore.Contents loaded = new WindowStore(store).load(0);
 
-        assertThat(loaded.state()).isEqualTo(new WindowStore.State(2, 3, new Cursor(5, 6), 1000, 100, 1, 9));
+        assertThat(loaded.state()).isEqualTo(new WindowStore.State(2, 3, new Cursor(5, 6), 1000, 100, 1, 9, List.of()));
         assertThat(open(loaded))
                 .usingRecursiveComparison()
                 .isEqualTo(List.of(new Entry(

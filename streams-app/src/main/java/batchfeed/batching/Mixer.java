@@ -1,0 +1,282 @@
+package batchfeed.batching;
+
+import static java.util.Objects.requireNonNull;
+
+import batchfeed.config.FeedConfig;
+import batchfeed.config.Stages;
+import batchfeed.error.Wording;
+import batchfeed.pool.Pool;
+import batchfeed.pool.Slots;
+import batchfeed.protocol.Item;
+import batchfeed.record.Entry;
+import batchfeed.store.Store;
+import batchfeed.task.Row;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.random.RandomGenerator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One window's pools: it fills them, and tops the window up from them to their shares of its real tokens. */
+final class Mixer {
+    private static final Logger LOG = LoggerFactory.getLogger(Mixer.class);
+    private static final int MOST_PENDING = 512;
+    private static final int MOST_PENDING_BYTES = 1 << 20;
+
+    /** Places that no sentence has, for the seeds of a pool's sampling and of its draws. */
+    private static final int SAMPLE_PLACE = -2;
+
+    private static final int DRAW_PLACE = -3;
+
+    /** Drawn sentences may have more bytes to a token than the fresh ones, and must still fit the window. */
+    private static final int ROOM_FOR_DRAWN = 2;
+
+    private static final class Account {
+        final Pool pool;
+        final double configured;
+        double asked;
+        double owed;
+        boolean fallsShort;
+        long drawnTokens;
+
+        Account(Pool pool, double share) {
+            this.pool = pool;
+            configured = share;
+            asked = share;
+        }
+    }
+
+    private final FeedConfig config;
+    private final int partition;
+    private final Encoder encoder;
+    private final Slots slots;
+    private final Map<String, Account> accounts = new LinkedHashMap<>();
+    private final boolean hasCorpora;
+    private final List<Entry> pending = new ArrayList<>();
+    private long pendingBytes;
+    private long freshTokens;
+    private long freshBytes;
+
+    /** @param partitions how many windows share each pool's {@code keep} */
+    Mixer(FeedConfig config, int partition, int partitions, Encoder encoder, Store store) {
+        this.config = config;
+        this.partition = partition;
+        this.encoder = encoder;
+        slots = new Slots(store);
+        for (Stages.Pool pool : config.stages().mix()) {
+            int keep = pool.keep() / partitions + (partition < pool.keep() % partitions ? 1 : 0);
+            accounts.put(
+                    pool.name(),
+                    new Account(
+                            new Pool(slots, pool, keep, offer -> random(pool.name(), offer, SAMPLE_PLACE)),
+                            pool.share()));
+        }
+        hasCorpora = accounts.keySet().stream().anyMatch(name -> !name.equals(Stages.REPLAY));
+        ask(Map.of());
+    }
+
+    void restore(List<Share> stored) {
+        Map<String, Double> changed = new HashMap<>();
+        for (Share share : stored) {
+            Account account = accounts.get(share.pool());
+            if (account != null && account.configured == share.configured()) {
+                changed.put(share.pool(), share.asked());
+                account.owed = share.owed();
+                account.fallsShort = share.fallsShort();
+            }
+        }
+        if (isChangedBy(changed)) {
+            ask(changed);
+        }
+    }
+
+    List<Share> shares() {
+        List<Share> shares = new ArrayList<>();
+        accounts.forEach((name, account) -> shares.add(new Share(
+                name, account.configured, account.asked, account.owed, account.pool.size(), account.fallsShort)));
+        return shares;
+    }
+
+    /** Whether these shares are possible, and differ from the present ones. */
+    boolean isChangedBy(Map<String, Double> shares) {
+        Map<String, Double> now = new HashMap<>();
+        accounts.forEach((name, account) -> now.put(name, account.asked));
+        Map<String, Double> then = new HashMap<>(now);
+        then.putAll(shares);
+        if (then.size() > now.size() || !Stages.leaveRoom(then.values())) {
+            LOG.warn(
+                    "the shares {} name a pool that the config lacks, or sum to 100% or more; keeping {}",
+                    Wording.printable(Wording.shorten(shares.toString(), 200)), Wording.printable(now.toString()));
+            return false;
+        }
+        return !then.equals(now);
+    }
+
+    void ask(Map<String, Double> shares) {
+        accounts.forEach((name, account) -> account.asked = shares.getOrDefault(name, account.asked));
+        freshBytes = (long) (config.window().maxBytes() / (1 + ROOM_FOR_DRAWN * (1 / freshShare() - 1)));
+    }
+
+    /** The part of the window's bytes that its fresh sentences may fill. */
+    long freshBytes() {
+        return freshBytes;
+    }
+
+    /** Takes a sentence whose source is a pool, and tells whether it was one. */
+    boolean keeps(Item.Posted posted, Sink sink) {
+        String source = hasCorpora ? posted.body().source() : null;
+        if (source == null || source.equals(Stages.REPLAY) || !accounts.containsKey(source)) {
+            return false;
+        }
+        pending.add(new Entry(
+                Entry.Kind.DRAWN,
+                posted.origin(),
+                posted.body(),
+                posted.origin().offset(),
+                SAMPLE_PLACE));
+        pendingBytes += posted.body().bytes().length;
+        if (pending.size() >= MOST_PENDING || pendingBytes >= MOST_PENDING_BYTES) {
+            admitPending(sink);
+        }
+        return true;
+    }
+
+    void withdraw(String id, Sink sink) {
+        admitPending(sink);
+        slots.withdraw(id);
+    }
+
+    /** Puts all that it holds in memory into the store. */
+    void save(Sink sink) {
+        admitPending(sink);
+        accounts.values().forEach(account -> account.pool.trim());
+        slots.save();
+    }
+
+    /**
+     * The rows to batch with a closing window's fresh ones, which then join the replay pool.
+     *
+     * @param places how many the window has given out
+     * @param room the bytes that it has left
+     */
+    List<Row> topUp(List<Row> fresh, long window, int places, long room, Sink sink) {
+        admitPending(sink);
+        if (accounts.isEmpty() || fresh.isEmpty()) {
+            return List.of();
+        }
+        long tokens = fresh.stream().mapToLong(row -> row.example().length()).sum();
+        freshTokens += tokens;
+        Drawing drawing = new Drawing(window, places, room);
+        accounts.forEach((name, account) -> {
+            account.owed += tokens * account.asked / freshShare();
+            drawing.pay(account, account.pool.draws(random(name, window, DRAW_PLACE)), (double) tokens / fresh.size());
+        });
+        Account replay = accounts.get(Stages.REPLAY);
+        if (replay != null) {
+            fresh.forEach(row -> offer(replay, row));
+        }
+        return drawing.rows;
+    }
+
+    /** What each pool has given since this was made, for people. */
+    List<String> summary() {
+        double all = Math.max(
+                1,
+                freshTokens
+                        + accounts.values().stream()
+                                .mapToLong(account -> account.drawnTokens)
+                                .sum());
+        List<String> lines = new ArrayList<>();
+        accounts.forEach((name, account) -> lines.add(String.format(
+                Locale.ROOT,
+                "  mix        %s: %.1f%% of the real tokens, where %.1f%% was asked; its pool holds %s",
+                Wording.printable(name),
+                100 * account.drawnTokens / all,
+                100 * account.asked,
+                Wording.count(account.pool.size(), "sentence"))));
+        return lines;
+    }
+
+    /** A sentence that the feed cannot batch is rejected now, once, and not at every draw. */
+    private void admitPending(Sink sink) {
+        if (!pending.isEmpty()) {
+            Encoder.Encoded encoded = encoder.encode(pending, partition);
+            encoded.rejected.forEach(refusal -> sink.rejected(refusal.toRejected()));
+            encoded.rows.forEach(row -> offer(requireNonNull(accounts.get(row.source())), row));
+            pending.clear();
+            pendingBytes = 0;
+        }
+    }
+
+    private void offer(Account account, Row row) {
+        if (row.part() == 0) {
+            account.pool.offer(new Slots.Kept(
+                    row.entry().origin(), row.entry().body(), config.stages().join() != null));
+        }
+    }
+
+    private double freshShare() {
+        return 1
+                - accounts.values().stream()
+                        .mapToDouble(account -> account.asked)
+                        .sum();
+    }
+
+    private RandomGenerator random(String pool, long number, int place) {
+        return new SplittableRandom(Encoder.seed(config.batch().seed() + pool.hashCode(), partition, number, place));
+    }
+
+    /** One window's draws. A sentence's tokens are known only once it is encoded, so they come in rounds. */
+    private final class Drawing {
+        final List<Row> rows = new ArrayList<>();
+        private final long window;
+        private int places;
+        private long room;
+
+        Drawing(long window, int places, long room) {
+            this.window = window;
+            this.places = places;
+            this.room = room;
+        }
+
+        void pay(Account account, Iterator<Slots.Kept> draws, double freshLength) {
+            double usualLength = Math.max(freshLength, 1);
+            // A small first round finds out how long this pool's sentences are.
+            for (int most = 32; account.owed > 0 && account.asked > 0 && draws.hasNext() && room > 0; most *= 8) {
+                List<Entry> round = new ArrayList<>();
+                while (round.size() < Math.min(most, account.owed / usualLength) && draws.hasNext() && room > 0) {
+                    Slots.Kept drawn = draws.next();
+                    round.add(new Entry(Entry.Kind.DRAWN, drawn.origin(), drawn.body(), window, places++));
+                    room -= Window.bytesOf(drawn.body());
+                }
+                double before = account.owed;
+                take(account, encoder.encode(round, partition).rows);
+                usualLength = Math.max(1, (before - account.owed) / round.size());
+                most = Math.min(most, 1 << 16);
+            }
+            account.fallsShort = account.owed > 0 && account.asked > 0;
+            account.owed = account.asked > 0 ? Math.min(0, account.owed) : 0;
+        }
+
+        private void take(Account account, List<Row> drawn) {
+            for (Row row : drawn) {
+                if (account.owed > 0
+                        || (row.part() > 0
+                                && rows.get(rows.size() - 1).entry().place()
+                                        == row.entry().place())) {
+                    rows.add(row);
+                    account.owed -= row.example().length();
+                    account.drawnTokens += row.example().length();
+                } else if (row.part() == 0) {
+                    room += Window.bytesOf(row.entry().body());
+                }
+            }
+        }
+    }
+}

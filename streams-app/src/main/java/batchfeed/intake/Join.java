@@ -1,0 +1,192 @@
+package batchfeed.intake;
+
+import static java.util.Objects.requireNonNull;
+
+import batchfeed.config.FeedConfig;
+import batchfeed.config.Stages;
+import batchfeed.protocol.Item;
+import batchfeed.record.AvroInput;
+import batchfeed.record.AvroOutput;
+import batchfeed.record.BadSentence;
+import batchfeed.record.Body;
+import batchfeed.record.Field;
+import batchfeed.record.Origin;
+import batchfeed.record.Reason;
+import batchfeed.record.Sentence;
+import batchfeed.store.Space;
+import batchfeed.store.Store;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Merges the records that share an id. An id is remembered for {@code wait}: from its first half until it is complete,
+ * and again from each time that it goes on, so that it can be corrected.
+ */
+final class Join {
+    /** Where the sentences go next. */
+    interface Next {
+        void admit(Candidate sentence, long now);
+
+        /** A correction replaces this. */
+        void withdraw(Candidate old);
+
+        void refuse(Item.Refused refusal);
+    }
+
+    private record Known(Candidate sentence, boolean wentOn, long since) {
+        static Known read(byte[] stored) {
+            AvroInput in = new AvroInput(stored, 0);
+            Item.Posted posted = new Item.Posted(Origin.read(in), Body.read(in), null);
+            return new Known(new Candidate(posted.body().sentence(), posted, in.number()), in.bool(), in.number());
+        }
+
+        byte[] encode() {
+            Body body = sentence.posted().body();
+            return body.writeTo(sentence.origin().writeTo(new AvroOutput(body.bytes().length + 64)))
+                    .number(sentence.epoch())
+                    .bool(wentOn)
+                    .number(since)
+                    .toBytes();
+        }
+    }
+
+    private static final byte[] WAITING_KEY = Space.JOIN_WAITING.key().toBytes();
+
+    private final Store store;
+    private final Next next;
+    private final Expiry expiry;
+    private final long wait;
+    private final Sentence defaults;
+    private final List<List<String>> needs;
+    private final Set<Field<?>> read;
+    private final StageCounts counts;
+    private long waiting;
+
+    /** With the stage off, it only lets what still waits expire. */
+    Join(FeedConfig config, Store store, StageCounts counts, Next next) {
+        this.store = store;
+        this.counts = counts;
+        this.next = next;
+        Stages.Join settings = config.stages().join();
+        expiry = new Expiry(store, Space.JOIN_TIMES);
+        wait = settings == null ? 0 : settings.patience().toMillis();
+        defaults = settings == null ? Sentence.builder().build() : settings.defaults();
+        needs = config.needs();
+        read = Field.ALL.stream().filter(field -> config.reads(field.name())).collect(Collectors.toSet());
+        byte[] stored = store.get(WAITING_KEY);
+        waiting = stored == null ? 0 : new AvroInput(stored, 0).number();
+    }
+
+    /** @throws BadSentence if the merged sentence would be too large */
+    void accept(Candidate record, String id, long now) {
+        byte[] key = Space.JOINED.key().string(Space.shortened(id)).toBytes();
+        byte[] stored = store.get(key);
+        if (stored == null) {
+            keep(key, record, null, now);
+            return;
+        }
+        Known known = Known.read(stored);
+        Candidate old = known.sentence();
+        Sentence merged = old.sentence().mergedWith(record.sentence());
+        boolean changes = !merged.only(read::contains).equals(old.sentence().only(read::contains));
+        boolean isRetry = record.posted().retried() != null;
+        boolean repeats = missing(record.sentence()).isEmpty() && (isRetry || record.epoch() > old.epoch());
+        if (changes ? isRetry && known.wentOn() : !repeats) {
+            next.refuse(record.rejected(
+                    Reason.DUPLICATE,
+                    "it " + (changes ? "has been corrected by" : "adds nothing to") + " the sentence with its id at "
+                            + Candidate.describe(old.origin())));
+            return;
+        }
+        Item.Posted posted = new Item.Posted(
+                record.origin(), Body.of(merged), record.posted().retried());
+        if (!known.wentOn()) {
+            counts.merged++;
+        } else if (changes) {
+            counts.corrected++;
+            next.withdraw(old);
+        }
+        keep(key, new Candidate(merged, posted, record.epoch()), known, now);
+    }
+
+    long due() {
+        return expiry.due(wait);
+    }
+
+    /** Forgets some of the oldest ids, which must be {@link #due()}. */
+    void expireOldest(long now) {
+        expiry.takeOldest((key, time) -> {
+            byte[] stored = store.get(key);
+            Known known = stored == null ? null : Known.read(stored);
+            if (known != null && known.since() <= time) {
+                store.put(key, null);
+                if (!known.wentOn()) {
+                    giveUp(key, known, now);
+                }
+            }
+        });
+    }
+
+    long waiting() {
+        return waiting;
+    }
+
+    void save() {
+        expiry.save();
+        store.put(WAITING_KEY, new AvroOutput(16).number(waiting).toBytes());
+    }
+
+    private void giveUp(byte[] key, Known known, long now) {
+        Candidate half = known.sentence();
+        Sentence filled = defaults.mergedWith(half.sentence());
+        String why = "its " + String.join(" and ", missing(filled))
+                + (wait == 0 ? " had not come when join was turned off" : " did not come within join.wait");
+        if (missing(filled).isEmpty()) {
+            try {
+                keep(
+                        key,
+                        new Candidate(filled, new Item.Posted(half.origin(), Body.of(filled), null), half.epoch()),
+                        known,
+                        now);
+                counts.defaulted++;
+                return;
+            } catch (BadSentence tooLarge) {
+                why = tooLarge.getMessage();
+            }
+        }
+        waiting--;
+        next.refuse(half.rejected(Reason.UNMATCHED, why));
+    }
+
+    private void keep(byte[] key, Candidate sentence, @Nullable Known earlier, long now) {
+        boolean complete = missing(sentence.sentence()).isEmpty();
+        boolean startsClock = complete || earlier == null;
+        store.put(
+                key,
+                new Known(
+                                sentence,
+                                complete,
+                                startsClock ? now : requireNonNull(earlier).since())
+                        .encode());
+        if (startsClock) {
+            expiry.add(now, key);
+        }
+        waiting += (complete ? 0 : 1) - (earlier == null || earlier.wentOn() ? 0 : 1);
+        if (complete) {
+            next.admit(sentence, now);
+        }
+    }
+
+    private List<String> missing(Sentence sentence) {
+        List<String> missing = new ArrayList<>(0);
+        for (List<String> choices : needs) {
+            if (choices.stream().noneMatch(sentence::has)) {
+                missing.add(choices.get(0));
+            }
+        }
+        return missing;
+    }
+}

@@ -1,0 +1,32 @@
+package batchfeed.stream;
+
+import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.streams.processor.api.ContextualProcessor;
+import org.apache.kafka.streams.processor.api.Record;
+
+/** Decodes a partition's records for the intake, so that its one task has only the stages to do. */
+final class ReadProcessor extends ContextualProcessor<byte[], byte[], Integer, Parcel> {
+    private final PatientInput input;
+
+    ReadProcessor(PatientInput input) {
+        this.input = input;
+    }
+
+    @Override
+    public void process(Record<byte[], byte[]> carrier) {
+        List<ConsumerRecord<byte[], byte[]>> records =
+                Bundle.in(carrier.headers()).records();
+        TopicPartition from =
+                new TopicPartition(records.get(0).topic(), records.get(0).partition());
+        Parcel parcel = new Parcel(
+                from,
+                records.stream().map(Cursor::at).toList(),
+                records.stream().map(input::read).toList());
+        context().forward(new Record<>(0, parcel, carrier.timestamp()));
+        if (parcel.hasMarker()) {
+            context().commit();
+        }
+    }
+}

@@ -1,0 +1,61 @@
+package batchfeed.stream;
+
+import batchfeed.config.FeedConfig;
+import batchfeed.config.Topics;
+import batchfeed.kafka.Cluster;
+import batchfeed.kafka.TopicScan;
+import batchfeed.record.AvroInput;
+import batchfeed.store.Space;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * What the stages hold, from the ends of their changelogs.
+ *
+ * @param waiting the halves that wait in the join
+ */
+public record StageStatus(long waiting, List<PoolStatus> pools) {
+    /** @param fallsShort whether it was too small for some window's last close */
+    public record PoolStatus(String name, double asked, long size, boolean fallsShort) {
+        private PoolStatus plus(PoolStatus other) {
+            return new PoolStatus(name, asked, size + other.size, fallsShort || other.fallsShort);
+        }
+    }
+
+    public static StageStatus read(Cluster cluster, FeedConfig config) {
+        if (!config.stages().anyIsOn()) {
+            return new StageStatus(0, List.of());
+        }
+        try (TopicScan scan = new TopicScan(cluster)) {
+            Map<String, PoolStatus> pools = new LinkedHashMap<>();
+            OpenWindows.states(scan, config.topics())
+                    .values()
+                    .forEach(state -> state.shares()
+                            .forEach(share -> pools.merge(
+                                    share.pool(),
+                                    new PoolStatus(share.pool(), share.asked(), share.size(), share.fallsShort()),
+                                    PoolStatus::plus)));
+            return new StageStatus(waiting(scan, config.topics()).orElse(0), List.copyOf(pools.values()));
+        }
+    }
+
+    /** Empty if the intake has committed nothing yet. Each of its transactions ends with this count. */
+    static OptionalLong waiting(TopicScan scan, Topics topics) {
+        byte[] key = Space.JOIN_WAITING.key().toBytes();
+        AtomicLong waiting = new AtomicLong(-1);
+        scan.tails(
+                FeedTopology.changelog(topics, StoredIntake.STORE),
+                16,
+                record -> {
+                    if (Arrays.equals(record.key(), key)) {
+                        waiting.set(new AvroInput(record.value(), 0).number());
+                    }
+                },
+                partition -> waiting.get() >= 0);
+        return waiting.get() < 0 ? OptionalLong.empty() : OptionalLong.of(waiting.get());
+    }
+}
