@@ -59,16 +59,16 @@ public final class ClassificationTask extends TokenizedTask {
         UnaryOperator<Example> answer = config.hasTargets() ? problem.answer(sentence, labelList()) : null;
         String pair = sentence.textPair();
         Detail detail = withOffsets ? Detail.OFFSETS : Detail.IDS;
-        List<Tokens> segments = pair == null || pair.isEmpty()
-                ? List.of(tokenizing.text(text, detail, enough))
-                : tokenizing.pair(text, pair, detail, enough);
+        Tokens first = tokenizing.text(text, detail, enough);
+        Tokens second = pair == null || pair.isEmpty() ? null : tokenizing.text(pair, detail, enough);
         return () -> {
-            Example example = example(segments.get(0), segments.size() > 1 ? segments.get(1) : null);
+            Example example = example(
+                    first, second, pair == null || second == null || tokenizing.hasMore(text, first, pair, second));
             return List.of(answer == null ? example : answer.apply(example).targets(1));
         };
     }
 
-    private Example example(Tokens first, @Nullable Tokens second) {
+    private Example example(Tokens first, @Nullable Tokens second, boolean firstIsLonger) {
         Template template = second == null ? single : tokenizer.special().pair();
         int[] secondIds = second == null ? NONE : second.ids();
         int firstLength = first.ids().length;
@@ -83,7 +83,7 @@ public final class ClassificationTask extends TokenizedTask {
             }
             // The shorter segment keeps up to half, and the longer takes the rest.
             int shorter = Math.min(Math.min(firstLength, secondLength), room / 2);
-            firstLength = firstLength <= secondLength ? shorter : room - shorter;
+            firstLength = firstIsLonger ? room - shorter : shorter;
             secondLength = room - firstLength;
         }
         int[] ids = cut(template.join(kept(first.ids(), firstLength), kept(secondIds, secondLength)), 1);

@@ -100,9 +100,11 @@ final class LongText {
         return place;
     }
 
+    /** Where no seam is found the window grows, until the engine cannot take it. */
     private void uncut(int from, int to) {
         int start = from;
-        int end = fits(from, to) ? to : advance(start, BLOCK, to);
+        boolean atOnce = fits(from, to, engine.resumes() ? 2 * BLOCK : engine.mostBytes());
+        int end = atOnce ? to : advance(start, BLOCK, to);
         int given = 0;
         Tokens window = window(start, end);
         while (end < to) {
@@ -153,12 +155,12 @@ final class LongText {
         return Seam.characterStart(text, Math.min(to, place + distance));
     }
 
-    private boolean fits(int from, int to) {
-        return to - from <= engine.mostBytes() && NativeCalls.bytes(text.substring(from, to)) <= engine.mostBytes();
+    private boolean fits(int from, int to, int bytes) {
+        return to - from <= bytes && NativeCalls.bytes(text.substring(from, to)) <= bytes;
     }
 
     private Tokens window(int from, int to) {
-        if (!fits(from, to)) {
+        if (!fits(from, to, engine.mostBytes())) {
             throw new BadSentence(
                     Reason.TOO_LARGE,
                     "over " + Wording.number(engine.mostBytes()) + " bytes of the text can only be tokenized as one"

@@ -8,7 +8,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * The boundary to the native tokenizers. They take up to 400 bytes outside the heap for each byte of text, so all
+ * The boundary to the native tokenizers. They take some 500 bytes outside the heap for each byte of text, so all
  * threads together may have only so much text in them.
  */
 public final class NativeCalls {

@@ -36,15 +36,12 @@ public final class Tokenizing {
         return new LongText(engine, text, detail, enough).tokens(block -> now(block, detail, ALL));
     }
 
-    /** The tokens of two texts. Even if they are partial, the text that has more tokens gets more. */
-    public List<Tokens> pair(String first, String second, Detail detail, int enough) {
-        if (first.length() <= LongText.BLOCK && second.length() <= LongText.BLOCK) {
-            return List.of(block(first, detail), block(second, detail));
-        }
-        boolean firstShorter = first.length() <= second.length();
-        Tokens shorter = now(firstShorter ? first : second, detail, ALL);
-        Tokens longer = now(firstShorter ? second : first, detail, Math.max(enough, shorter.ids.length + 1));
-        return firstShorter ? List.of(shorter, longer) : List.of(longer, shorter);
+    /** Whether the first text has more tokens than the second, given some or all of each one's. */
+    public boolean hasMore(String first, Tokens ofFirst, String second, Tokens ofSecond) {
+        int limit = first.length() <= second.length() ? count(first, ofFirst, ALL) : count(second, ofSecond, ALL);
+        return first.length() <= second.length()
+                ? limit > count(second, ofSecond, limit)
+                : count(first, ofFirst, limit + 1) > limit;
     }
 
     /** As {@link #text}, for a text whose {@link #partStarts} will be asked for. */
@@ -90,6 +87,11 @@ public final class Tokenizing {
         Tokens tokens = text(text, detail, enough);
         stretches.finish();
         return tokens;
+    }
+
+    /** The number of a text's tokens, or any number from {@code enough} up. */
+    private int count(String text, Tokens known, int enough) {
+        return known.partial && known.ids.length < enough ? now(text, Detail.IDS, enough).ids.length : known.ids.length;
     }
 
     private Tokens block(String text, Detail detail) {

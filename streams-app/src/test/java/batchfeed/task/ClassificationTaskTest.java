@@ -19,6 +19,26 @@ class ClassificationTaskTest {
     Path folder;
 
     @Test
+    void ofTwoHugeSegmentsTheOneWithMoreTokensKeepsTheOddOne() {
+        String pair = "{'text': '%s', 'text_pair': '%s'}";
+        String fewer = "a     ".repeat(30_000);
+        String more = "b ".repeat(30_001);
+        assertThat(Feeds.run(
+                                folder,
+                                "task: classification\nmode: inference\ntokenizer: {path: @wordpiece}\nmax-length: 6",
+                                pair.formatted(fewer, more),
+                                pair.formatted(more, fewer),
+                                pair.formatted(fewer + "a a", more),
+                                pair.formatted(fewer + "a", more))
+                        .spelled("input_ids"))
+                .containsExactly(
+                        "[CLS] a [SEP] b b [SEP]",
+                        "[CLS] b b [SEP] a [SEP]",
+                        "[CLS] a a [SEP] b [SEP]",
+                        "[CLS] a [SEP] b b [SEP]");
+    }
+
+    @Test
     void aPairGetsTypesLabelsAndOffsetsInCodePoints() {
         Feeds feed = Feeds.run(
                 folder,
