@@ -127,8 +127,7 @@ class StagesIT {
     }
 
     private void awaitTaken(Child run) {
-        run.awaitWhileAlive(() ->
-                FeedStatus.read(feed.cluster(), feed.config()).lag().stream().allMatch(lag -> lag == 0));
+        run.awaitWhileAlive(() -> FeedStatus.read(feed.cluster(), feed.config()).lag() == 0);
     }
 
     private void forgetOffsets() {
