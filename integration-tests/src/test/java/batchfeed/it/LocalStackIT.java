@@ -1,10 +1,12 @@
 package batchfeed.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import batchfeed.protocol.Marker;
 import batchfeed.status.FeedStatus;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -113,6 +115,18 @@ class LocalStackIT {
                 assertThat(audit.violations()).isEmpty();
                 assertThat(audit.sentences()).isEqualTo(traffic.sent());
             }
+        }
+    }
+
+    @Test
+    void aStopWhileUpStartsIsClean() {
+        Path data = Workspace.folder("stopped early");
+        try (Child up = new Up("early", TestFeed.PLAIN).start(data)) {
+            await().atMost(Child.PATIENCE)
+                    .pollInterval(Duration.ofMillis(5))
+                    .until(() -> Files.exists(data.resolve("lock")));
+            assertThat(up.stop()).isZero();
+            assertThat(up.err()).isEmpty();
         }
     }
 }

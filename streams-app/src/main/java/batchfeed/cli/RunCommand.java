@@ -29,6 +29,9 @@ final class RunCommand implements Runnable {
         CompletableFuture<Void> stop = StopSignal.listen();
         FeedConfig config = FeedConfig.load(configFile);
         Pipeline pipeline = Pipeline.load(config);
+        if (stop.isDone()) {
+            return;
+        }
         Cluster cluster = connection.connect(config);
         try (MonitorServer monitor = metrics.listen(config);
                 RunningFeed feed = RunningFeed.start(pipeline, cluster, false)) {

@@ -65,6 +65,9 @@ final class UpCommand implements Runnable {
         }
         FeedConfig config = FeedConfig.load(configFile);
         Pipeline pipeline = Pipeline.load(config);
+        if (stop.isDone()) {
+            return;
+        }
         try (LocalStack stack = LocalStack.start(data, port, registryPort);
                 MonitorServer monitor = metrics.listen(config);
                 RunningFeed feed = RunningFeed.start(
