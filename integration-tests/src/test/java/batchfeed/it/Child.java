@@ -16,8 +16,8 @@ import java.util.function.BooleanSupplier;
 
 /** A process that a test started. Its output goes to files, and closing it kills it. */
 final class Child implements AutoCloseable {
-    /** Only a failing test waits this long. */
-    static final Duration PATIENCE = Duration.ofMinutes(3);
+    /** Only a failing test waits this long. Raise it on a busy machine. */
+    static final Duration PATIENCE = Duration.ofMinutes(Integer.getInteger("it.patience", 3));
 
     private static final AtomicInteger STARTED = new AtomicInteger();
 
@@ -61,7 +61,12 @@ final class Child implements AutoCloseable {
     }
 
     Child awaitReady() {
-        return awaitWhileAlive(this::isReady);
+        try {
+    return awaitWhileAlive(this::isReady);
+} catch (RuntimeException e) {
+    kill(); // The caller has no hold of it yet.
+    throw e;
+}
     }
 
     /** Waits for the condition, and fails at once with the process's own words if it exits first. */
