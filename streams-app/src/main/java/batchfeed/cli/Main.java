@@ -21,7 +21,7 @@ import picocli.CommandLine.Command;
         versionProvider = Main.Version.class)
 public final class Main {
     private static final List<String> COMMANDS =
-            List.of("demo", "up", "run", "post", "tail", "preview", "vocab", "status", "reset");
+            List.of("demo", "up", "run", "post", "tail", "preview", "vocab", "status", "mix", "labels", "reset");
 
     private Main() {}
 
