@@ -1,13 +1,14 @@
 """Changing a running feed, from Python and from the command, on one feed with two partitions and a long max-wait."""
 
 import itertools
+import re
 import subprocess
 import threading
 
 import pytest
 from local_stack import BATCHFEED
 
-from batchfeed import Feed, add_labels, post
+from batchfeed import Feed, add_labels, post, set_mix
 from batchfeed._cluster import Cluster
 from batchfeed._log_ends import log_ends
 
@@ -21,6 +22,7 @@ CONFIG = {
     "batch": {"max-sentences": 8},
     "window": {"sentences": WINDOW, "max-wait": "1h"},
     "topics": {"sentence-partitions": 2},
+    "mix": {"replay": {"share": "0%"}, "web-text": {"share": "10%"}},
 }
 
 
@@ -65,13 +67,19 @@ def test_what_cannot_be_a_label_is_refused(feed, stack, packed):
         add_labels("packed", ["a"], **stack.address)
 
 
+def drawn_share(feed, stack, source):
+    post(NAME, rows("old") * 2 * WINDOW, end=True, **stack.address)
+    every = [row for batch in feed for row in zip(batch.drawn, batch.sources, strict=True)]
+    return every.count((True, source)) / len(every)  # The rows are of one length.
+
+
 def posted_offsets(stack):
     admin = Cluster(stack.bootstrap, stack.registry).admin()
     return sum(log_ends(admin, f"{NAME}.sentences", 2))
 
 
 def test_a_post_that_keeps_ahead_waits_for_the_trainer_and_never_starves_it(feed, stack, caplog):
-    count, start = 12 * WINDOW, posted_offsets(stack)
+    count, start = 18 * WINDOW, posted_offsets(stack)
     sentences = itertools.islice(itertools.cycle(rows("old")), count)
     poster = threading.Thread(target=lambda: post(NAME, sentences, ahead=24, end=True, **stack.address), daemon=True)
     poster.start()
@@ -106,3 +114,36 @@ def test_the_command_keeps_ahead_too(feed, stack, tmp_path):
             process.terminate()
     post(NAME, end=True, **stack.address)
     list(feed)
+
+
+def test_python_and_the_command_change_shares_and_see_each_others(feed, stack):
+    post(NAME, rows("old") * 8 * WINDOW, source="web-text", **stack.address)
+    assert set_mix(NAME, {"web-text": "50%"}, **stack.address) == {"replay": 0, "web-text": 0.5}
+    assert drawn_share(feed, stack, "web-text") == pytest.approx(0.5, abs=0.02)
+    with pytest.raises(ValueError, match=r"replay 50%, web-text 50%.* under 100%"):
+        set_mix(NAME, replay=0.5, **stack.address)
+
+    assert stack.command("mix", NAME, "web-text=0", "replay=20%") == "replay=20% web-text=0%\n"
+    assert set_mix(NAME, **stack.address) == {"replay": 0.2, "web-text": 0}
+    assert drawn_share(feed, stack, None) == pytest.approx(0.2, abs=0.02)
+    shown = stack.command("mix", NAME)
+    assert re.search(r"replay +0.0% +20.0% +[\d.]*[1-9]\d*.*\nweb-text +10.0% +0.0% +[\d.]*[1-9]", shown), shown
+    assert f"web-text holds {8 * WINDOW} sentences" in shown
+    set_mix(NAME, replay=0, **stack.address)
+
+
+@pytest.mark.parametrize(
+    ("shares", "fix"),
+    [
+        ({"replay": 50}, "write 0.5 or '50%'"),
+        ({"replay": 1}, "under 100%"),
+        ({"replay": -0.1}, "write it as 0.3"),
+        ({"replay": float("nan")}, "write it as 0.3"),
+        ({"replay": True}, "write it as 0.3"),
+        ({"web": 0.1}, "its pools are replay, web-text"),
+    ],
+    ids=range(6),
+)
+def test_a_wrong_share_is_refused_with_the_fix(feed, stack, shares, fix):
+    with pytest.raises(ValueError, match=fix):
+        set_mix(NAME, **shares, **stack.address)

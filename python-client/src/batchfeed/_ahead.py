@@ -17,6 +17,7 @@ from batchfeed._sequence import Sequence
 _log = logging.getLogger("batchfeed")
 _LOOK_SECONDS = 0.2
 _QUIET_SECONDS = 3.0
+_MOST_PER_PARCEL = 256  # The stages pass sentences on in parcels.
 
 
 class Pace:
@@ -62,12 +63,11 @@ class _Watch:
     def look(self) -> Sight:
         description, topics = self._description, self._probe.topics()
         taken, unread = self._progress(description.sentences_topic, topics)
-        on_the_way = {
-            relay: self._progress(f"{description.application}-{relay}-repartition", topics)[1]
+        *parcels, (_, unnumbered) = (
+            self._progress(f"{description.application}-{relay}-repartition", topics)
             for relay in ("intake", "admitted", "unnumbered")
-        }
-        unnumbered = on_the_way.pop("unnumbered")
-        relayed = sum(on_the_way.values())
+        )
+        relayed = sum(left * min(max(1, taken // max(1, passed)), _MOST_PER_PARCEL) for passed, left in parcels)
         made = Sequence(self._probe, description).reached().number + unnumbered
         return Sight(max(0, taken - relayed), unread + relayed, made, self._trainers())
 

@@ -5,6 +5,7 @@ import batchfeed.error.Wording;
 import batchfeed.kafka.Cluster;
 import batchfeed.post.AchievedShares;
 import batchfeed.post.MixChange;
+import batchfeed.stream.StageStatus;
 import batchfeed.terminal.Terminal;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -35,6 +36,10 @@ final class MixCommand implements Runnable {
         MixChange mix = new MixChange(cluster, config);
         if (assignments.isEmpty()) {
             show(mix, AchievedShares.read(cluster, config.topics(), mix.shares().keySet()));
+            for (StageStatus.PoolStatus pool : StageStatus.read(cluster, config).pools()) {
+                Terminal.OUT.println(Wording.printable(pool.name()) + " holds " + Wording.count(pool.size(), "sentence")
+                        + (pool.fallsShort() ? ", too few for its share of the last window" : ""));
+            }
             return;
         }
         mix.apply(assignments);

@@ -25,6 +25,7 @@ import org.apache.kafka.common.TopicPartition;
 final class FeedWatch implements AutoCloseable {
     private static final Duration LOOK = Duration.ofMillis(200);
     private static final Duration STALL = Duration.ofSeconds(30);
+    private static final long MOST_PER_PARCEL = 256;
 
     private record Stretch(TopicPartition partition, long from, long end) {}
 
@@ -66,20 +67,24 @@ final class FeedWatch implements AutoCloseable {
         Map<TopicPartition, OffsetAndMetadata> committed = groups.committed(topics.applicationId());
         long taken = 0;
         long unread = 0;
+        long relayed = 0;
         long unnumbered = 0;
         for (String topic : way()) {
-            for (Stretch stretch : stretches(ends(topic), committed)) {
-                long count = unread(stretch);
-                if (topic.equals(relay("unnumbered"))) {
-                    unnumbered += count;
-                } else {
-                    unread += count;
-                    taken += topic.equals(topics.sentences()) ? stretch.from() : -count;
-                }
+            List<Stretch> stretches = stretches(ends(topic), committed);
+            long passed = stretches.stream().mapToLong(Stretch::from).sum();
+            long left = stretches.stream().mapToLong(this::unread).sum();
+            if (topic.equals(topics.sentences())) {
+                taken = passed;
+                unread = left;
+            } else if (topic.equals(relay("unnumbered"))) {
+                unnumbered = left;
+            } else {
+                // These records are parcels of sentences.
+                relayed += left * Math.min(Math.max(1, taken / Math.max(1, passed)), MOST_PER_PARCEL);
             }
         }
         long made = BatchSequence.latestProgress(scan, topics).number() + unnumbered;
-        return new Sight(Math.max(0, taken), unread, made, trainers());
+        return new Sight(Math.max(0, taken - relayed), unread + relayed, made, trainers());
     }
 
     boolean isRunning() {

@@ -22,11 +22,7 @@ final class KnownLabels {
     KnownLabels(FeedDescription feed, List<String> names) {
         this.names = names;
         names.forEach(name -> ids.put(name, ids.size()));
-        ignored = feed.toJson()
-                .path("ignored_labels")
-                .valueStream()
-                .map(each -> each.asText())
-                .toList();
+        ignored = feed.ignoredLabels();
         // The labels of a multi-label feed are looked up too, though they cannot grow.
         fields = (feed.labelFields().isEmpty()
                         ? feed.reads().stream().filter(Field.LABELS.name()::equals)
@@ -43,11 +39,6 @@ final class KnownLabels {
 
     List<String> names() {
         return names;
-    }
-
-    /** Whether a sentence may hold it though it is no label, as with tagging's ignore-tag. */
-    boolean ignores(String name) {
-        return ignored.contains(name);
     }
 
     Optional<String> firstUnknownIn(Sentence sentence) {

@@ -83,7 +83,7 @@ public final class LabelChange {
                     "labels cannot be added to the feed " + Wording.quote(feed.name())
                             + ": their number is the width of its tensors, or it learns none; change 'labels' in the config, and restart it");
         }
-        KnownLabels known = new KnownLabels(feed, feed.labels());
+
         for (String name : names) {
             // It must be able to stand in a file of labels.
             if (name.isEmpty()
@@ -94,7 +94,7 @@ public final class LabelChange {
                         Wording.quote(name) + " cannot be a label: use 1 to " + Wording.number(LONGEST_LABEL)
                                 + " characters, with no control character and no space at either end");
             }
-            if (known.ignores(name)) {
+            if (feed.ignoredLabels().contains(name)) {
                 throw new UsageError(Wording.quote(name) + " is the feed's ignore-tag, and cannot be a label too");
             }
         }

@@ -19,6 +19,8 @@ import batchfeed.kafka.TopicScan;
 import batchfeed.local.LocalStack;
 import batchfeed.meta.AddedLabels;
 import batchfeed.meta.FeedDescription;
+import batchfeed.meta.LiveShares;
+import batchfeed.protocol.HeaderText;
 import batchfeed.protocol.Marker;
 import batchfeed.protocol.Retry;
 import batchfeed.protocol.Written;
@@ -285,6 +287,31 @@ class PostTest {
         feed("");
         assertThatThrownBy(() -> new LabelChange(cluster, config).add(List.of("b"), notice -> {}))
                 .hasMessageContaining("has no labels");
+    }
+
+    @Test
+    void sharesAreCheckedWithEarlierChangesAndHoldUntilTheConfigsOwnChanges() {
+        feed("mix: {replay: {share: 30%}, general: {share: 20%}}");
+        new MixChange(cluster, config).apply(List.of("general=0.7", "replay=12.5%"));
+        Map.of(
+                        "replay=30%", "under 100%",
+                        "replay=1", "under 100%",
+                        "replay=50", "write replay=50%",
+                        "replay=-1%", "write it as replay=30%",
+                        "replay", "POOL=SHARE",
+                        "genral=0", "did you mean 'general'?")
+                .forEach((wrong, fix) -> assertThatThrownBy(() -> new MixChange(cluster, config).apply(List.of(wrong)))
+                        .hasMessageContaining(fix));
+        assertThat(records())
+                .singleElement()
+                .satisfies(marker -> assertThat(HeaderText.of(marker.headers(), Marker.SHARES_HEADER))
+                        .isEqualTo("{\"general\":0.7,\"replay\":0.125}"));
+
+        LiveShares live = new LiveShares(cluster, config.topics());
+        live.dropOutdated(Map.of("replay", 0.1, "general", 0.2));
+        assertThat(live.asked(Map.of("replay", 0.3, "general", 0.2))).isEqualTo(Map.of("replay", 0.3, "general", 0.7));
+        feed("");
+        assertThatThrownBy(() -> new MixChange(cluster, config)).hasMessageContaining("has no pools");
     }
 
     @Test
