@@ -62,11 +62,11 @@ final class Child implements AutoCloseable {
 
     Child awaitReady() {
         try {
-    return awaitWhileAlive(this::isReady);
-} catch (RuntimeException e) {
-    kill(); // The caller has no hold of it yet.
-    throw e;
-}
+            return awaitWhileAlive(this::isReady);
+        } catch (RuntimeException e) {
+            kill(); // The caller has no hold of it yet.
+            throw e;
+        }
     }
 
     /** Waits for the condition, and fails at once with the process's own words if it exits first. */
