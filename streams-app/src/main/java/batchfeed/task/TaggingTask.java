@@ -24,7 +24,7 @@ public final class TaggingTask extends TokenizedTask {
     private static final Column<int[]> FIRST_PIECES = new Column<>();
 
     private final Layout layout;
-    private final @Nullable TagIds tagIds;
+    private final @Nullable String ignoreTag;
     private final boolean withWords;
     private final boolean withWordAxis;
 
@@ -46,7 +46,7 @@ public final class TaggingTask extends TokenizedTask {
                 .optional(new Output.OneHot("first_pooling", FIRST_PIECES, Axis.TOKENS, Axis.WORDS, Dtype.INT8))
                 .optional(new Output.Strings("words"))
                 .build();
-        tagIds = config.hasTargets() ? new TagIds(labelList(), config.ignoreTag()) : null;
+        ignoreTag = config.ignoreTag();
         withWords = layout.has("words");
         withWordAxis = Stream.of("word_index", "word_labels", "mean_pooling", "first_pooling")
                 .anyMatch(layout::has);
@@ -60,11 +60,20 @@ public final class TaggingTask extends TokenizedTask {
     @Override
     Draft read(Sentence sentence, Tokenizing tokenizing, RandomGenerator random) {
         List<String> words = Checks.words(sentence);
-        int[] tags = tagIds == null
+        int[] tags = !config.hasTargets()
                 ? filled(words.size(), IGNORED)
-                : tagIds.of(Checks.onePerWord(sentence.tags(), "tags", words.size()));
+                : tagIds(Checks.onePerWord(sentence.tags(), "tags", words.size()));
         Tokens tokens = tokenizing.words(words);
         return () -> examples(words, tags, tokens);
+    }
+
+    private int[] tagIds(List<String> tags) {
+        int[] ids = new int[tags.size()];
+        for (int i = 0; i < ids.length; i++) {
+            String tag = tags.get(i);
+            ids[i] = tag.equals(ignoreTag) ? IGNORED : labelList().id(tag, "tag");
+        }
+        return ids;
     }
 
     private List<Example> examples(List<String> words, int[] tags, Tokens tokens) {
