@@ -46,8 +46,8 @@ class Stack:
 
 
 @contextmanager
-def local_stack(folder: Path) -> Iterator[Stack]:
-    arguments = ["up", "--data", str(folder / "data"), "--port", "0", "--registry-port", "0"]
+def local_stack(folder: Path, *more: str) -> Iterator[Stack]:
+    arguments = ["up", "--data", str(folder / "data"), "--port", "0", "--registry-port", "0", *more]
     with _serving(arguments, folder / "up.log") as ready:
         address = dict(re.findall(r"(\w+)=(\S+)", ready))
         yield Stack(folder, address["bootstrap"], address["registry"])

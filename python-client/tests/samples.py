@@ -49,10 +49,10 @@ def byte_level(chat_template=CHAT_TEMPLATE):
     )
 
 
-def bert(kind=transformers.BertForTokenClassification, dropout=0.0):
+def bert(kind=transformers.BertForTokenClassification, dropout=0.0, num_labels=3):
     torch.manual_seed(0)
     dropouts = {"hidden_dropout_prob": dropout, "attention_probs_dropout_prob": dropout}
-    return kind(transformers.BertConfig(vocab_size=len(PIECES), num_labels=len(LABELS), **dropouts, **TINY))
+    return kind(transformers.BertConfig(vocab_size=len(PIECES), num_labels=num_labels, **dropouts, **TINY))
 
 
 def llama():

@@ -8,6 +8,7 @@ import torch
 import transformers
 
 from batchfeed import in_posting_order
+from batchfeed.hf import FeedTrainer
 
 PIECES = {"path": "pieces/tokenizer.json"}
 
@@ -49,6 +50,57 @@ def test_classification_of_a_data_set_through_json_and_three_partitions(fill):
     assert in_posting_order(results, ids=[*range(30), "rejected"]) == [2 - i % 3 for i in range(30)] + [None]
     with pytest.raises(ValueError, match="several partitions"):
         in_posting_order(results)
+
+
+@pytest.mark.parametrize("problem", ["multi-label", "regression"])
+def test_float_labels_and_columns(fill, problem, tmp_path):
+    is_regression = problem == "regression"
+    rows = [
+        {**row, "weight": index / 8}
+        | ({"score": index / 4} if is_regression else {"labels": samples.LABELS[: index % 4]})
+        for index, row in enumerate(samples.texts(10))
+    ]
+    expected = [row["score"] if is_regression else [each in row["labels"] for each in samples.LABELS] for row in rows]
+    config = {"name": problem, "task": "classification", "problem": problem, "tokenizer": PIECES, "columns": ["weight"]}
+    config |= {"batch": {"max-sentences": 4}} | ({} if is_regression else {"labels": samples.LABELS})
+    open_feed = fill(config, rows)
+    batches = list(open_feed())
+    weights = in_posting_order((batch, batch["weight"].tolist()) for batch in batches)
+    assert weights == [row["weight"] for row in rows]
+    for batch in batches:
+        assert (batch["labels"].dtype, batch.columns["weight"].dtype, batch.weight) == (torch.float32, torch.float32, 1)
+        assert "weight" in batch
+        assert "weight" not in {**batch}
+
+    def model():
+        return samples.bert(transformers.BertForSequenceClassification, num_labels=1 if is_regression else 3)
+
+    def row_losses(model, batch):
+        logits = model(**batch).logits
+        if is_regression:
+            return (logits[:, 0] - batch["labels"]) ** 2
+        return torch.nn.functional.binary_cross_entropy_with_logits(logits, batch["labels"], reduction="none").mean(1)
+
+    class Weighted(FeedTrainer):
+        def compute_loss(self, model, inputs, **_):
+            return (row_losses(model, inputs) * inputs.pop("weight")).mean()
+
+    settings = samples.settings(tmp_path, max_steps=1, gradient_accumulation_steps=3)
+    losses = torch.cat([row_losses(model(), batch) for batch in batches]).detach()
+    weighted = losses * torch.cat([batch["weight"] for batch in batches])
+    for kind, loss in ((FeedTrainer, losses), (Weighted, weighted)):
+        trained = kind(model(), settings, train_dataset=open_feed()).train()
+        assert trained.training_loss == pytest.approx(loss.mean().item(), rel=1e-5)
+    predicted = FeedTrainer(model(), settings).predict(open_feed())
+    assert np.array_equal(predicted.label_ids, expected)
+    assert predicted.metrics["test_loss"] == pytest.approx(losses.mean().item(), rel=1e-5)
+
+    class NamesTheColumn(torch.nn.Linear):
+        def forward(self, input_ids, attention_mask, labels, weight):
+            return {"loss": weight.mean() + 0 * self.bias.sum()}
+
+    trained = FeedTrainer(NamesTheColumn(1, 1), settings, train_dataset=open_feed()).train()
+    assert trained.training_loss == pytest.approx(np.mean(weights))
 
 
 def test_masked_lm_of_plain_text(fill):
