@@ -72,10 +72,15 @@ class SecureBroker:
 def secure_broker(folder, users):
     store = ["-keystore", folder / "broker.p12", "-storepass", _STORE_PASSWORD]
     names = ["-dname", "CN=localhost", "-ext", "san=ip:127.0.0.1"]
-    for arguments in (["-genkeypair", "-keyalg", "EC", *names], ["-exportcert", "-rfc", "-file", folder / "broker.pem"]):
+    for arguments in (
+        ["-genkeypair", "-keyalg", "EC", *names],
+        ["-exportcert", "-rfc", "-file", folder / "broker.pem"],
+    ):
         subprocess.run(["keytool", "-J-XX:TieredStopAtLevel=1", *arguments, *store], check=True)
     with ExitStack() as sockets:
-        port, controller = (sockets.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in "12")
+        port, controller = (
+            sockets.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in "12"
+        )
     passwords = " ".join(f'user_{user}="{user}-Secret"' for user in ("admin", *users))
     settings = folder / "broker.properties"
     settings.write_text(f"""
@@ -108,7 +113,10 @@ def secure_broker(folder, users):
     formatting = ["kafka.tools.StorageTool", "format", "--cluster-id", "batchfeedSecureBrokerA", "--config", settings]
     subprocess.run([*_JAVA, *formatting], check=True)
     log = folder / "broker.log"
-    levels = [f"-Dorg.slf4j.simpleLogger.{each}" for each in ("defaultLogLevel=error", "log.kafka.server.KafkaRaftServer=info")]
+    levels = [
+        f"-Dorg.slf4j.simpleLogger.{each}"
+        for each in ("defaultLogLevel=error", "log.kafka.server.KafkaRaftServer=info")
+    ]
     with log.open("w") as output, subprocess.Popen([*_JAVA, *levels, "kafka.Kafka", settings], stderr=output) as broker:
         try:
             while "Kafka Server started" not in log.read_text():

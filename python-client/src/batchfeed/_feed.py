@@ -8,7 +8,6 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from batchfeed._backlog import await_backlog
@@ -16,7 +15,7 @@ from batchfeed._batch import Batch
 from batchfeed._cluster import DEFAULT_BOOTSTRAP, DEFAULT_REGISTRY, Cluster
 from batchfeed._decode import Decoder
 from batchfeed._description import describe, trainer_group
-from batchfeed._errors import FeedError, FingerprintChanged, IdleTimeout, PositionLost, StateMismatch
+from batchfeed._errors import FeedError, IdleTimeout, StateMismatch
 from batchfeed._labels import Labels
 from batchfeed._lightning import LightningLoop
 from batchfeed._loaders import NO_WORKERS, refuse_unsafe_loader
@@ -27,7 +26,8 @@ from batchfeed._reader import Reader, Share
 from batchfeed._report import DEFAULT_TRAINER, Reporter
 from batchfeed._review import EpochReview
 from batchfeed._sequence import Position, Sequence
-from batchfeed._state import State
+from batchfeed._state import State, fingerprint_changed
+from batchfeed._threads import Threads
 
 _HAS_TORCH = importlib.util.find_spec("torch") is not None
 if TYPE_CHECKING or _HAS_TORCH:
@@ -39,25 +39,6 @@ else:
 _log = logging.getLogger("batchfeed")
 # How long a wait goes without looking for stop(), the timeout and the other ranks.
 _ROUND_SECONDS = 0.1
-
-
-@dataclass
-class _Threads:
-    """Kept apart from the Feed, so that dropping the Feed ends them."""
-
-    prefetcher: Prefetcher | None = None
-    reporter: Reporter | None = None
-
-    def end_prefetch(self) -> None:
-        if self.prefetcher:
-            self.prefetcher.close()
-            self.prefetcher = None
-
-    def close(self) -> None:
-        self.end_prefetch()
-        if self.reporter:
-            self.reporter.close()
-            self.reporter = None
 
 
 class Feed(IterableDataset[Batch]):
@@ -144,7 +125,7 @@ class Feed(IterableDataset[Batch]):
         self._lightning: LightningLoop | None = None
         self._reading_thread: int | None = None
         self._warned: set[str] = set()
-        self._threads = _Threads()
+        self._threads = Threads()
         weakref.finalize(self, self._threads.close)
 
         with probing(self._cluster, self._kafka_group) as probe:
@@ -214,25 +195,7 @@ class Feed(IterableDataset[Batch]):
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Goes on from a saved position, on any world size. Every rank loads the same state."""
         state = State.from_dict(state_dict)
-        if state.feed != self.name:
-            raise StateMismatch(f"this state was saved from the feed {state.feed!r}, not from {self.name!r}")
-        with probing(self._cluster, self._kafka_group) as probe:
-            description = describe(probe, self.name)
-            if state.topic_id != description.batches_topic_id:
-                raise PositionLost(
-                    f"{description.batches_topic} was made anew since this state was saved, or this is another "
-                    "cluster, so its numbers name other batches. To train on them, load no state for the feed"
-                )
-            if state.fingerprint != description.fingerprint and not self._accepts_new_fingerprint:
-                raise _changed(f"since this state was saved from {self.name}")
-            sequence = Sequence(probe, description)
-            sequence.require_kept(state.position)
-            reached = sequence.reached_if_known() or state.position
-        if state.number > reached.number or state.ends > reached.ends:
-            raise PositionLost(
-                f"this state is at batch {state.number} after {state.ends} ends, but {description.batches_topic} "
-                f"has only come to batch {reached.number} after {reached.ends}; the topic has lost records"
-            )
+        description = state.require_resumable(self._cluster, self.name, self._accepts_new_fingerprint)
         self._description = description
         self._labels.resume(description, state.label_count)
         self._is_loaded = self._was_ever_loaded = True
@@ -404,20 +367,13 @@ class Feed(IterableDataset[Batch]):
         batch = head.batch if isinstance(head, Step) else None
         if batch is None or batch.fingerprint == self._description.fingerprint or self._accepts_new_fingerprint:
             return head
-        return _changed(f"between batch {batch.number} of {self.name} and what this trainer began with")
+        return fingerprint_changed(f"between batch {batch.number} of {self.name} and what this trainer began with")
 
     def _fail(self, error: Exception | None) -> NoReturn:
         self._threads.end_prefetch()
         portable = error if error is None or isinstance(error, FeedError) else FeedError(f"a rank failed: {error!r}")
         errors = self._ranks.gather(portable)
         raise error or next(each for each in errors if each)
-
-
-def _changed(when: str) -> FingerprintChanged:
-    return FingerprintChanged(
-        f"the fingerprint changed {when}: the tokenizer, a vocabulary or the labels differ, so the same id may mean "
-        "something else. Restore the config, start past the older batches, or pass accept_new_fingerprint=True"
-    )
 
 
 def _require(condition: object, message: str) -> None:

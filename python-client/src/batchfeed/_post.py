@@ -48,6 +48,7 @@ class Poster:
             self._description = describe(probe, name)
             topic, partitions = self._description.sentences_topic, range(self._description.sentence_partitions)
             # Starting at the emptiest keeps many small posts even too.
+            probe.require_right(topic, "Write")
             self._first_partition = min(partitions, key=lambda partition: probe.offsets(topic, partition)[1])
         self._rows = RowReader(self._description, fields or {}, features, chat_template)
         self._encode = encoder(self._cluster, self._description)

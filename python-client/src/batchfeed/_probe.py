@@ -44,16 +44,20 @@ class Probe:
             ) from None
         return {name: len(topic.partitions) for name, topic in topics.items()}
 
-    def require_right(self, topic: str) -> None:
+    def require_right(self, topic: str, right: str = "Read") -> None:
         """Kafka lists only the topics that the user has a right on, so one that seems missing may be forbidden."""
         error = self._consumer.list_topics(topic, timeout=CONNECT_SECONDS).topics[topic].error
         if error is not None and error.code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
-            raise self._refused(error, topic)
+            raise self._refused(error, topic, right)
 
     def offsets(self, topic: str, partition: int) -> tuple[int, int]:
         """The first offset kept, and the one after the last that is committed."""
-        with self._using(topic):
+        try:
             return self._consumer.get_watermark_offsets(TopicPartition(topic, partition), timeout=PATIENCE_SECONDS)
+        except KafkaException as failure:
+            if failure.args[0].code() in (KafkaError._UNKNOWN_PARTITION, KafkaError.TOPIC_AUTHORIZATION_FAILED):
+                self.require_right(topic)
+            raise
 
     def offset_after(self, topic: str, partition: int, timestamp: int) -> int:
         """That of the first record which is later than `timestamp`, or else the partition's end."""

@@ -1,0 +1,25 @@
+"""A Feed's background threads."""
+
+from dataclasses import dataclass
+
+from batchfeed._prefetch import Prefetcher
+from batchfeed._report import Reporter
+
+
+@dataclass
+class Threads:
+    """Kept apart from the Feed, so that dropping the Feed ends them."""
+
+    prefetcher: Prefetcher | None = None
+    reporter: Reporter | None = None
+
+    def end_prefetch(self) -> None:
+        if self.prefetcher:
+            self.prefetcher.close()
+            self.prefetcher = None
+
+    def close(self) -> None:
+        self.end_prefetch()
+        if self.reporter:
+            self.reporter.close()
+            self.reporter = None
