@@ -5,11 +5,11 @@ import os
 import sys
 from pathlib import Path
 
-from feedbench import extras, peers, race
+from feedbench import extras, peers, race, stages
 from feedbench.figures import print_table
 from feedbench.workload import TASKS, Workload
 
-EXTRAS = ["waits", "padding", "memory"]
+EXTRAS = ["waits", "padding", "memory", "stages", "stage-memory"]
 
 
 def arguments() -> argparse.Namespace:
@@ -82,6 +82,10 @@ def main() -> None:
         extras.padding(text, options.corpus)
     if "memory" in options.only:
         extras.memory(text, settings)
+    if "stages" in options.only:
+        stages.cost(text, options.corpus, options.rounds, options.warm_up)
+    if "stage-memory" in options.only:
+        stages.memory(text, options.corpus)
     if not agreed:
         raise SystemExit("the contestants' rows differ, so their times cannot be compared")
 

@@ -74,6 +74,11 @@ class Stack:
     def resident_megabytes(self) -> float:
         return float(self.process.memory_info().rss) / 1e6
 
+    def peak_megabytes(self) -> float:
+        """The most that has been resident, as Linux counts it."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
     def start_post(self, *arguments: str | Path) -> "subprocess.Popen[bytes]":
         addresses = [
             "--bootstrap",
