@@ -35,7 +35,10 @@ def cost(work: Workload, corpus: Path, rounds: int, warm_up: int) -> None:
     print_table(
         ["", "CPU µs a fresh sentence"],
         [
-            ["batchfeed with join, exact dedupe and 30% replay", f"{ours.summary('stages')}; {ratio:.2f}× the usual way"],
+            [
+                "batchfeed with join, exact dedupe and 30% replay",
+                f"{ours.summary('stages')}; {ratio:.2f}× the usual way",
+            ],
             [peers.USUAL, usual.cost.summary(peers.USUAL)],
         ],
     )
@@ -60,7 +63,9 @@ def memory(work: Workload, corpus: Path) -> None:
             time.sleep(10)  # RocksDB's compactions belong to the filling.
             fresh = _write(folder, _labelled(lines, 100_000, "live"))
             seconds = sorted(_timed(stack, fresh) for _ in range(5))[2]
-            rows.append([f"{size:,} in a pool", f"{stack.peak_megabytes():.0f}", f"{race.MICRO * seconds / 100_000:.1f}"])
+            rows.append(
+                [f"{size:,} in a pool", f"{stack.peak_megabytes():.0f}", f"{race.MICRO * seconds / 100_000:.1f}"]
+            )
     print_table([SMALL_HEAP, "peak resident MB", "CPU µs a fresh sentence"], rows)
 
 

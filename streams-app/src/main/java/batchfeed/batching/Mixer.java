@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Stages;
 import batchfeed.error.Wording;
+import batchfeed.intake.Holdout;
 import batchfeed.pool.Pool;
 import batchfeed.pool.Slots;
 import batchfeed.protocol.Item;
@@ -55,6 +56,7 @@ final class Mixer {
     private final FeedConfig config;
     private final int partition;
     private final Encoder encoder;
+    private final Holdout holdout;
     private final Slots slots;
     private final Map<String, Account> accounts = new LinkedHashMap<>();
     private final boolean hasCorpora;
@@ -64,7 +66,8 @@ final class Mixer {
     private long freshBytes;
 
     /** @param partitions how many windows share each pool's {@code keep} */
-    Mixer(FeedConfig config, int partition, int partitions, Encoder encoder, Store store) {
+    Mixer(FeedConfig config, int partition, int partitions, Encoder encoder, Holdout holdout, Store store) {
+        this.holdout = holdout;
         this.config = config;
         this.partition = partition;
         this.encoder = encoder;
@@ -252,12 +255,14 @@ final class Mixer {
                 List<Entry> round = new ArrayList<>();
                 while (round.size() < Math.min(most, account.owed / usualLength) && draws.hasNext() && room > 0) {
                     Slots.Kept drawn = draws.next();
-                    round.add(new Entry(Entry.Kind.DRAWN, drawn.origin(), drawn.body(), window, places++));
+                    if (holdout.admits(drawn.body())) {
+                        round.add(new Entry(Entry.Kind.DRAWN, drawn.origin(), drawn.body(), window, places++));
+                    }
                     room -= Window.bytesOf(drawn.body());
                 }
                 double before = account.owed;
                 take(account, encoder.encode(round, partition).rows);
-                usualLength = Math.max(1, (before - account.owed) / round.size());
+                usualLength = Math.max(1, (before - account.owed) / Math.max(1, round.size()));
                 most = Math.min(most, 1 << 16);
             }
             account.fallsShort = account.owed > 0 && account.asked > 0;

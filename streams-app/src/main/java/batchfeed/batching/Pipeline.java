@@ -78,7 +78,7 @@ public final class Pipeline {
                 config,
                 partition,
                 encoder,
-                new Mixer(config, partition, partitions, encoder, pools),
+                new Mixer(config, partition, partitions, encoder, holdout, pools),
                 planner,
                 group -> {
                     if (group.end() == Planner.End.BYTES && !warnedOfBytes.getAndSet(true)) {

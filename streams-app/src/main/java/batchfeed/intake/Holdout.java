@@ -11,6 +11,7 @@ import batchfeed.corpus.ReadSettings;
 import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
+import batchfeed.record.Body;
 import batchfeed.record.Field;
 import batchfeed.record.Sentence;
 import java.util.Arrays;
@@ -51,6 +52,11 @@ public final class Holdout {
         }
         inputs = allInputs.build().sorted().toArray();
         runs = rare(allRuns.build().sorted().toArray());
+    }
+
+    /** For a pool's sentence, which may have been kept before the files were named. */
+    public boolean admits(Body body) {
+        return inputs.length + runs.length == 0 || objection(body.sentence()) == null;
     }
 
     /** Why the sentence must not be trained on, or null if it may. */

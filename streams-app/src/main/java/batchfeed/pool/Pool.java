@@ -25,6 +25,9 @@ public final class Pool {
     /** So that lowering {@code keep} costs no long pause. */
     private static final int MOST_TRIMMED = 2048;
 
+    /** Strata are held in memory, so any further labels or sources share one. */
+    private static final int MOST_STRATA = 16_384;
+
     private final Slots slots;
     private final String name;
     private final Stages.Balance balance;
@@ -52,7 +55,9 @@ public final class Pool {
             case LABEL -> sentence.body().sentence().label();
             case SOURCE -> sentence.body().source();
         };
-        Stratum own = slots.stratum(name, Space.shortened(requireNonNullElse(group, "")));
+        String key = Space.shortened(requireNonNullElse(group, ""));
+        Stratum own = slots.stratum(
+                name, strata().size() < MOST_STRATA || slots.strata(name).containsKey(key) ? key : "");
         slots.countOffer(own);
         offered++;
         if (size() < keep) {

@@ -49,7 +49,7 @@ final class Dealer {
     /** Hands over each window's parcels, and keeps none. */
     void send(BiConsumer<Integer, Parcel> toWindow) {
         for (int window = 0; window < hands.size(); window++) {
-            for (Parcel parcel : Parcel.admitted(hands.get(window))) {
+            for (Parcel parcel : new Parcel(null, List.of(), hands.get(window)).split()) {
                 toWindow.accept(window, parcel);
             }
             hands.get(window).clear();

@@ -11,6 +11,7 @@ import batchfeed.record.Body;
 import batchfeed.record.Origin;
 import batchfeed.record.Rejected;
 import batchfeed.record.Schemas;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -40,18 +41,20 @@ record Parcel(@Nullable TopicPartition from, List<Cursor> cursors, List<Item> it
         SKIPPED
     }
 
-    /** The intake's output, in parcels that fit a Kafka record. */
-    static List<Parcel> admitted(List<Item> items) {
-        return Slices.of(
-                        items,
-                        MOST_ITEMS,
-                        ENOUGH_BYTES,
-                        item -> item instanceof Item.Posted posted
-                                ? posted.body().bytes().length
-                                : encode(item).length)
-                .stream()
-                .map(slice -> new Parcel(null, List.of(), List.copyOf(slice)))
-                .toList();
+    /** The same in parcels that each fit a Kafka record. */
+    List<Parcel> split() {
+        List<Parcel> parts = new ArrayList<>();
+        int start = 0;
+        for (List<Item> slice : Slices.of(
+                items,
+                MOST_ITEMS,
+                ENOUGH_BYTES,
+                item -> item instanceof Item.Posted posted ? posted.body().bytes().length : encode(item).length)) {
+            parts.add(new Parcel(
+                    from, from == null ? cursors : cursors.subList(start, start + slice.size()), List.copyOf(slice)));
+            start += slice.size();
+        }
+        return parts;
     }
 
     boolean hasMarker() {

@@ -24,7 +24,7 @@ final class ReadProcessor extends ContextualProcessor<byte[], byte[], Integer, P
                 from,
                 records.stream().map(Cursor::at).toList(),
                 records.stream().map(input::read).toList());
-        context().forward(new Record<>(0, parcel, carrier.timestamp()));
+        parcel.split().forEach(part -> context().forward(new Record<>(0, part, carrier.timestamp())));
         if (parcel.hasMarker()) {
             context().commit();
         }

@@ -3,9 +3,13 @@ package batchfeed.batching;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import batchfeed.Feeds;
+import batchfeed.protocol.Item;
 import batchfeed.record.Batch;
+import batchfeed.record.Body;
+import batchfeed.record.Origin;
 import batchfeed.record.Sentence;
 import batchfeed.record.Tensor;
+import batchfeed.store.MemoryStore;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -127,5 +131,24 @@ class MixerTest {
                         })
                         .distinct())
                 .hasSizeGreaterThan(10);
+    }
+
+    @Test
+    void aSentenceThatWasPooledBeforeItWasHeldOutIsNotDrawn() {
+        MemoryStore pools = new MemoryStore();
+        Feeds feed = new Feeds();
+        Feeds.write(folder, "test.txt", "y");
+        long position = 0;
+        for (String holdout : List.of("", "holdout: [test.txt]")) {
+            Window window = Pipeline.load(Feeds.config(folder, BASE + "mix: {replay: 90%}\n" + holdout))
+                    .window(0, 1, "", pools);
+            for (String text : holdout.isEmpty() ? List.of("y", "a") : List.of("a")) {
+                window.accept(new Item.Posted(new Origin(null, 0, position++), Body.of(Feeds.text(text)), null), feed);
+            }
+            window.flush(feed);
+            window.save(feed);
+        }
+
+        assertThat(feed.positions()).containsExactly(List.of(0L, 1L), List.of(2L, 1L));
     }
 }

@@ -4,7 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import batchfeed.Feeds;
 import batchfeed.record.BatchAvro;
+import batchfeed.record.Body;
+import batchfeed.record.Entry;
+import batchfeed.record.Origin;
 import batchfeed.record.Sentence;
+import batchfeed.store.MemoryStore;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -15,6 +19,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.ForkJoinPool;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -96,5 +101,19 @@ class WindowTest {
                 "{'text': 'y'}");
         assertThat(feed.codes()).containsExactly("tokenizer-failed");
         assertThat(feed.positions()).containsExactly(List.of(0L, 2L));
+    }
+
+    @Test
+    void aStoredWindowThatIsLargerThanTheConfigsClosesInPieces() {
+        Feeds feed = new Feeds();
+        Window window = Pipeline.load(Feeds.config(folder, TEXT + "window: {sentences: 2}"))
+                .window(0, 1, "", new MemoryStore());
+
+        IntStream.range(0, 5)
+                .forEach(offset ->
+                        window.add(Entry.Kind.FRESH, new Origin(null, 0, offset), Body.of(Feeds.text("a")), feed));
+
+        assertThat(feed.positions()).containsExactly(List.of(0L, 1L), List.of(2L, 3L));
+        assertThat(window.size()).isOne();
     }
 }

@@ -2,7 +2,9 @@ package batchfeed.stream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import batchfeed.error.UsageError;
 import batchfeed.protocol.Marker;
 import batchfeed.protocol.Retry;
 import batchfeed.record.Origin;
@@ -85,6 +87,16 @@ class TopologyTest {
         feed.mark(Marker.FLUSH);
 
         assertThat(feed.batches()).containsExactly("batch 0 [0, 1, 2, 1]");
+    }
+
+    @Test
+    void aWindowThatTheHeapCannotHoldIsRefused() {
+        start("window: {max-bytes: 1GB}");
+
+        assertThatThrownBy(() -> FeedSetup.checkHeap(feed.pipeline.config(), 512 << 20))
+                .isInstanceOf(UsageError.class)
+                .hasMessageContaining("window.max-bytes")
+                .hasMessageContaining("-Xmx");
     }
 
     @Test
