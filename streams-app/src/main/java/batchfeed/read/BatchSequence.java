@@ -22,21 +22,21 @@ import org.jspecify.annotations.Nullable;
 public final class BatchSequence implements FeedReader {
     private final PartitionQueues queues;
     private final int partitions;
-    private final long from;
     private final Until until;
-    private final Consumer<String> notices;
     private final Deque<Integer> shortened = new ArrayDeque<>();
     private long number;
     private long ends;
     private boolean finished;
 
-    BatchSequence(PartitionQueues queues, int partitions, long from, Until until, Consumer<String> notices) {
+    BatchSequence(PartitionQueues queues, int partitions, Until until, Consumer<String> notices) {
         this.queues = queues;
         this.partitions = partitions;
-        this.from = from;
         this.until = until;
-        this.notices = notices;
         IntStream.range(0, partitions).filter(queues::lostItsBeginning).forEach(shortened::add);
+        if (!shortened.isEmpty()) {
+            notices.accept(
+                    "retention has deleted the feed's first batches; starting at the oldest from which none is missing");
+        }
         if (until == Until.IDLE) {
             queues.stopAtPresent();
         }
@@ -65,13 +65,9 @@ public final class BatchSequence implements FeedReader {
             if (head != null && !shortened.isEmpty()) {
                 startNoEarlierThan(head);
                 shortened.removeFirst();
-                if (shortened.isEmpty() && number > from) {
-                    notices.accept(
-                            "trim or retention has deleted the feed's first batches; starting at the oldest from which none is missing");
-                }
             } else if (head != null) {
                 Item item = take(queues.queue(partition).remove());
-                if (item != null && (item instanceof EndItem ? number : number - 1) >= from) {
+                if (item != null) {
                     return item;
                 }
             } else if (queues.exhausted(partition)) {
@@ -88,8 +84,7 @@ public final class BatchSequence implements FeedReader {
 
     private void startNoEarlierThan(ConsumerRecord<byte[], byte[]> oldest) {
         Progress progress = Progress.of(oldest.headers());
-        // The partition's last deleted batch came a round before the first that it still has.
-        number = Math.max(number, BatchIndex.firstIn(oldest, partitions) - partitions + 1);
+        number = Math.max(number, progress.number());
         ends = Math.max(ends, progress.ends() - (Marker.of(oldest.headers()) == Marker.END ? 1 : 0));
     }
 
@@ -109,7 +104,7 @@ public final class BatchSequence implements FeedReader {
             return null;
         }
         ends = progress.ends();
-        finished = until == Until.END && number >= from;
+        finished = until == Until.END;
         return new EndItem(ends);
     }
 
