@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import ai.djl.huggingface.tokenizers.HuggingFaceTokenizer;
 import batchfeed.kafka.Cluster;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -15,8 +17,10 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.generic.GenericRecord;
@@ -29,23 +33,20 @@ import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /**
- * Compares what a classification feed wrote with what its sentences topic holds. It shares no code with the feed: it
+ * Compares what a classification feed wrote with what its inputs hold. It shares no code with the feed: it
  * reads with Kafka's consumer and Avro's generic reader, by docs/topics.md, and encodes with plain DJL.
  */
 final class Audit implements AutoCloseable {
     private static final int MOST_VIOLATIONS = 20;
 
-    private record Origin(int partition, long offset) {}
-
-    /** @param outcome a row or a rejection, in words */
-    private record Due(String outcome, long endsBefore) {}
+    private static final ObjectMapper JSON = new ObjectMapper();
 
     private final String feed;
     private final String bootstrap;
     private final IntFunction<Schema> registry;
     private final HuggingFaceTokenizer tokenizer;
     private final Map<Integer, GenericDatumReader<GenericRecord>> readers = new HashMap<>();
-    private final Map<Origin, Due> due = new HashMap<>();
+    private final Ledger ledger;
     private final Map<Integer, Long> endsPosted = new HashMap<>();
     private final Map<Integer, Long> endsSeen = new HashMap<>();
     private final Map<Integer, Long> batchesSeen = new HashMap<>();
@@ -56,14 +57,21 @@ final class Audit implements AutoCloseable {
     private final int batchPartitions;
     private long sentences;
 
-    Audit(String feed, String bootstrap, IntFunction<Schema> registry) throws IOException {
+    private Audit(String feed, boolean staged, String bootstrap, IntFunction<Schema> registry) throws IOException {
         this.feed = feed;
         this.bootstrap = bootstrap;
         this.registry = registry;
         System.setProperty("RUST_FLAVOR", "cpu");
         tokenizer =
                 HuggingFaceTokenizer.newInstance(TestFeed.TOKENIZER, Map.of("truncation", "false", "padding", "false"));
-        input = consumer(feed + ".sentences");
+        ledger = new Ledger(
+                staged,
+                posted -> row(
+                        posted.id(), tokenizer.encode(posted.text()).getIds(), Traffic.LABELS.indexOf(posted.label())),
+                this::violation);
+        input = consumer(Stream.concat(
+                        Stream.of(feed + ".sentences"), staged ? StagedTraffic.inputs(feed).stream() : Stream.empty())
+                .toArray(String[]::new));
         output = consumer(feed + ".batches", feed + ".rejected");
         batchPartitions = output.partitionsFor(feed + ".batches").size();
     }
@@ -72,6 +80,7 @@ final class Audit implements AutoCloseable {
         Cluster cluster = feed.cluster();
         return new Audit(
                 feed.config().name(),
+                feed.config().stages().anyIsOn(),
                 cluster.bootstrap(),
                 id -> cluster.registry().schema(id).orElseThrow());
     }
@@ -79,10 +88,15 @@ final class Audit implements AutoCloseable {
     /** The input has lost its tail, all of which was accounted for; the offsets from {@code end} on are used again. */
     void inputWasCut(int partition, long end) {
         input.seek(new TopicPartition(feed + ".sentences", partition), end);
+        ledger.halvesAreTaken();
     }
 
     List<String> violations() {
         return violations;
+    }
+
+    Ledger ledger() {
+        return ledger;
     }
 
     long sentences() {
@@ -107,16 +121,17 @@ final class Audit implements AutoCloseable {
             meanwhile.run();
             lastNews = records.isEmpty() ? lastNews : Instant.now();
         }
-        if (!complete() && violations.isEmpty()) {
-            violation(due.size() + " sentences never arrived, such as "
-                    + due.keySet().stream().limit(5).toList() + "; ends posted " + endsPosted + ", seen " + endsSeen
-                    + "; batches seen " + batchesSeen + ", announced " + announced);
+        if (violations.isEmpty() && complete()) {
+            ledger.checkWhole();
+        } else if (violations.isEmpty()) {
+            violation(ledger.unsettled() + "; ends posted " + endsPosted + ", seen " + endsSeen + "; batches seen "
+                    + batchesSeen + ", announced " + announced);
         }
     }
 
     private boolean complete() {
         long ends = endsPosted.values().stream().min(Long::compare).orElse(0L);
-        return due.isEmpty()
+        return ledger.isSettled()
                 && IntStream.range(0, batchPartitions)
                         .allMatch(partition -> endsSeen.getOrDefault(partition, 0L) == ends
                                 && announced.getOrDefault(partition, 0L) == batches())
@@ -129,26 +144,52 @@ final class Audit implements AutoCloseable {
             endsPosted.merge(record.partition(), "end".equals(header(record, "batchfeed-marker")) ? 1L : 0L, Long::sum);
             return;
         }
-        String code = header(record, Traffic.EXPECTED_HEADER);
-        String outcome = "rejected as " + code;
-        if (code == null) {
-            GenericRecord sentence = decode(record);
-            outcome = row(
-                    sentence.get("id"),
-                    tokenizer.encode(sentence.get("text").toString()).getIds(),
-                    Traffic.LABELS.indexOf(sentence.get("label").toString()));
-        }
-        due.put(
-                new Origin(record.partition(), record.offset()),
-                new Due(outcome, endsPosted.getOrDefault(record.partition(), 0L)));
         sentences++;
+        boolean isInput = !record.topic().equals(feed + ".sentences");
+        Ledger.Origin origin = new Ledger.Origin(isInput ? record.topic() : null, record.partition(), record.offset());
+        long epoch = isInput ? 0 : endsPosted.getOrDefault(record.partition(), 0L);
+        String code = header(record, Traffic.EXPECTED_HEADER);
+        if (code != null) {
+            ledger.expectRejection(origin, epoch, code);
+        } else if (isInput) {
+            JsonNode half = json(record);
+            ledger.expect(new Ledger.Posted(
+                    origin,
+                    epoch,
+                    half.path("ticket").textValue(),
+                    half.path("body").textValue(),
+                    half.path("colour").textValue(),
+                    null));
+        } else {
+            GenericRecord sentence = decode(record);
+            ledger.expect(new Ledger.Posted(
+                    origin,
+                    epoch,
+                    text(sentence, "id"),
+                    text(sentence, "text"),
+                    text(sentence, "label"),
+                    text(sentence, "source")));
+        }
+    }
+
+    private static String text(GenericRecord record, String field) {
+        return record.hasField(field) ? Objects.toString(record.get(field), null) : null;
+    }
+
+    private static JsonNode json(ConsumerRecord<byte[], byte[]> record) {
+        try {
+            return JSON.readTree(record.value());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private void written(ConsumerRecord<byte[], byte[]> record) {
         if (record.topic().equals(feed + ".rejected")) {
             GenericRecord rejected = decode(record);
-            settle(
-                    new Origin((Integer) rejected.get("partition"), (Long) rejected.get("offset")),
+            ledger.settle(
+                    new Ledger.Origin(text(rejected, "input"), (Integer) rejected.get("partition"), (Long)
+                            rejected.get("offset")),
                     "rejected as " + rejected.get("code"),
                     0);
             return;
@@ -188,19 +229,15 @@ final class Audit implements AutoCloseable {
                     .filter(i -> mask[i] == 1)
                     .mapToLong(i -> tokens[i])
                     .toArray();
-            Origin origin = new Origin((Integer) item(batch, "partitions", row), (Long) item(batch, "offsets", row));
-            settle(origin, row(item(batch, "ids", row), real, labels[row]), ends);
-        }
-    }
-
-    private void settle(Origin origin, String outcome, long ends) {
-        Due expected = due.remove(origin);
-        if (expected == null) {
-            violation(origin + " is repeated, or was never committed: " + outcome);
-        } else if (!expected.outcome().equals(outcome)) {
-            violation(origin + " should be " + expected.outcome() + ", not " + outcome);
-        } else if (ends > expected.endsBefore()) {
-            violation(origin + " was posted before end " + ends + " and comes after it");
+            Ledger.Origin origin = new Ledger.Origin(
+                    Objects.toString(item(batch, "inputs", row), null), (Integer) item(batch, "partitions", row), (Long)
+                            item(batch, "offsets", row));
+            String found = row(item(batch, "ids", row), real, labels[row]);
+            if (Boolean.TRUE.equals(item(batch, "drawn", row))) {
+                ledger.drawn(origin, Objects.toString(item(batch, "sources", row), null), found);
+            } else {
+                ledger.settle(origin, found, ends);
+            }
         }
     }
 
@@ -215,7 +252,8 @@ final class Audit implements AutoCloseable {
     }
 
     private static Object item(GenericRecord record, String field, int index) {
-        return ((List<?>) record.get(field)).get(index);
+        List<?> items = (List<?>) record.get(field);
+        return items.isEmpty() ? null : items.get(index);
     }
 
     private static long[] tensor(GenericRecord batch, String name) {

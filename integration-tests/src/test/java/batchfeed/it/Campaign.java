@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import batchfeed.protocol.Marker;
+import batchfeed.stream.StageStatus;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,13 +21,14 @@ final class Campaign implements AutoCloseable {
     /** About how long a fault and its recovery take; it paces the flow. */
     private static final int SECONDS_A_FAULT = 12;
 
-    private static final Duration AUDIT_PATIENCE = Duration.ofSeconds(60);
+    private static final Duration AUDIT_PATIENCE = Child.PATIENCE.dividedBy(3);
 
     private final Rig rig;
     private final Traffic traffic;
     private final Random random;
     private final List<String> notes = new ArrayList<>();
     private final Disk disk;
+    private final boolean staged;
     private Audit audit;
     private int rate;
 
@@ -37,6 +39,7 @@ final class Campaign implements AutoCloseable {
         rig = new Rig(name, layout, kafkaSettings);
         traffic = new Traffic(rig.feed, seed);
         random = new Random(seed);
+        staged = layout.staged();
         audit = Audit.of(rig.feed);
     }
 
@@ -83,6 +86,9 @@ final class Campaign implements AutoCloseable {
             traffic.flush();
             audit.catchUp(AUDIT_PATIENCE, rig::supervise);
         }
+        if (staged && audit.violations().isEmpty()) {
+            checkStages();
+        }
         System.out.printf(
                 Locale.ROOT,
                 "%s: %d faults, %,d sentences, %,d batches, %d violations; copies that gave up: %s%n",
@@ -93,6 +99,27 @@ final class Campaign implements AutoCloseable {
                 audit.violations().size(),
                 rig.exits);
         return audit.violations();
+    }
+
+    /** What went into no batch and no reject is still held; and every stage has had work. */
+    private void checkStages() {
+        Map<String, Long> counts = audit.ledger().counts();
+        System.out.println(counts + ", waiting " + audit.ledger().waiting());
+        assertThat(counts)
+                .containsKeys(
+                        "joined",
+                        "rejected as held-out",
+                        "rejected as duplicate",
+                        "drawn from replay",
+                        "drawn from " + StagedTraffic.POOL);
+        await().atMost(AUDIT_PATIENCE).untilAsserted(() -> {
+            StageStatus held = StageStatus.read(rig.cluster(), rig.feed.config());
+            assertThat(held.waiting()).isEqualTo(audit.ledger().waiting());
+            assertThat(held.pools())
+                    .filteredOn(pool -> pool.name().equals(StagedTraffic.POOL))
+                    .extracting(StageStatus.PoolStatus::size)
+                    .containsExactly(counts.get("pooled"));
+        });
     }
 
     private void inflict(Fault fault) throws IOException {
@@ -157,7 +184,12 @@ final class Campaign implements AutoCloseable {
             case CUT_REJECTED -> cutWritten("rejected");
             case CUT_WINDOW_CHANGELOG -> cutWritten("batchfeed-window-changelog");
             case CUT_SEQUENCE_CHANGELOG -> cutWritten("batchfeed-sequence-changelog");
-            case CUT_REPARTITION -> cutWritten("batchfeed-unnumbered-repartition");
+            case CUT_REPARTITION ->
+                cutWritten("batchfeed-"
+                        + List.of("unnumbered", "intake", "admitted").get(random.nextInt(staged ? 3 : 1))
+                        + "-repartition");
+            case CUT_INTAKE_CHANGELOG -> cutWritten("batchfeed-intake-changelog");
+            case CUT_POOLS_CHANGELOG -> cutWritten("batchfeed-pools-changelog");
             case ABORTED_TRANSACTION -> traffic.transactions(300);
             case POISON -> traffic.poison();
             case ODD_TIMESTAMPS -> {

@@ -37,7 +37,7 @@ class FaultCampaignIT {
     private static final int SENTENCES = Integer.getInteger("campaign.sentences", 20_000);
     private static final Integer FAULTS = Integer.getInteger("campaign.faults");
     private static final int BROKERS = Integer.getInteger("campaign.brokers", 3);
-    private static final Rig.Layout SINGLE = new Rig.Layout(1, 1, 1, 1, "1s");
+    private static final Rig.Layout SINGLE = new Rig.Layout(1, 1, 1, 1, "1s", false);
 
     @Test
     void onePartitionOnOneBrokerLosesAndRepeatsNothing() throws IOException {
@@ -61,7 +61,7 @@ class FaultCampaignIT {
     void copiesSharingPartitionsLoseAndRepeatNothing() throws IOException {
         survive(
                 "scaled",
-                new Rig.Layout(BROKERS, 4, 3, FAULTS == null ? 1 : 2, "1s"),
+                new Rig.Layout(BROKERS, 4, 3, FAULTS == null ? 1 : 2, "1s", false),
                 List.of(
                         COPY_JOINS,
                         POISON,
@@ -74,9 +74,18 @@ class FaultCampaignIT {
     }
 
     @Test
+    void everyStageOnLosesAndRepeatsNothing() throws IOException {
+        survive(
+                "stages",
+                new Rig.Layout(FAULTS == null ? 1 : BROKERS, 3, 2, FAULTS == null ? 1 : 2, "1s", true),
+                List.of(COPY_JOINS, KILL_CLOSING, COPY_LEAVES, WIPE_STATE));
+    }
+
+    @Test
     void theAuditCatchesAtLeastOnce() throws IOException {
         Map<String, String> weakened = Map.of("processing.guarantee", "at_least_once", "commit.interval.ms", "600000");
-        try (Campaign campaign = new Campaign("weakened", new Rig.Layout(1, 1, 1, 1, "1h"), weakened, SEED, false)) {
+        try (Campaign campaign =
+                new Campaign("weakened", new Rig.Layout(1, 1, 1, 1, "1h", false), weakened, SEED, false)) {
             assertThat(campaign.run(List.of(WIPE_STATE), 12_000)).anyMatch(violation -> violation.contains("repeated"));
         }
     }
@@ -100,6 +109,8 @@ class FaultCampaignIT {
                 .filter(fault -> fault.name().matches(System.getProperty("campaign.only", ".*")))
                 .filter(fault -> fault != LOSE_ONE_BROKER || layout.brokers() >= 3)
                 .filter(fault -> fault != CUT_REPARTITION || layout.sentencePartitions() > 1)
+                .filter(fault ->
+                        layout.staged() || (fault != Fault.CUT_INTAKE_CHANGELOG && fault != Fault.CUT_POOLS_CHANGELOG))
                 .collect(Collectors.toCollection(ArrayList::new));
         Random random = new Random(SEED + layout.brokers());
         List<Fault> faults = new ArrayList<>();

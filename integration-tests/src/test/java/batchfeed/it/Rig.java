@@ -21,6 +21,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.admin.ListTransactionsOptions;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TransactionListing;
 import org.apache.kafka.clients.admin.TransactionState;
@@ -31,6 +32,7 @@ import org.apache.kafka.common.TopicPartition;
 /** What the campaign does its harm to: brokers, a registry, and copies of one feed under a supervisor. */
 final class Rig implements AutoCloseable {
     static final int WINDOW_SENTENCES = 2000;
+    static final int INPUT_PARTITIONS = 2;
 
     /** The longest of the feed's client timeouts here; they are short so that a pause can outlast them all. */
     static final Duration TIMEOUT = Duration.ofSeconds(Integer.getInteger("campaign.timeout", 10));
@@ -38,7 +40,8 @@ final class Rig implements AutoCloseable {
     private static final String STATE_LOG =
             "-Dorg.slf4j.simpleLogger.log.org.apache.kafka.streams.processor.internals.StreamThread=info";
 
-    record Layout(int brokers, int sentencePartitions, int batchPartitions, int copies, String maxWait) {}
+    record Layout(
+            int brokers, int sentencePartitions, int batchPartitions, int copies, String maxWait, boolean staged) {}
 
     final Brokers brokers;
     final TestFeed feed;
@@ -83,14 +86,15 @@ final class Rig implements AutoCloseable {
                 topics: {sentence-partitions: %d, batch-partitions: %d}
                 kafka: %s
                 """.formatted(
-                                Traffic.LABELS,
-                                WINDOW_SENTENCES,
-                                layout.maxWait(),
-                                layout.sentencePartitions(),
-                                layout.batchPartitions(),
-                                kafka.entrySet().stream()
-                                        .map(entry -> entry.getKey() + ": '" + entry.getValue() + "'")
-                                        .collect(Collectors.joining(", ", "{", "}"))),
+                                        Traffic.LABELS,
+                                        WINDOW_SENTENCES,
+                                        layout.maxWait(),
+                                        layout.sentencePartitions(),
+                                        layout.batchPartitions(),
+                                        kafka.entrySet().stream()
+                                                .map(entry -> entry.getKey() + ": '" + entry.getValue() + "'")
+                                                .collect(Collectors.joining(", ", "{", "}")))
+                        + (layout.staged() ? StagedTraffic.keys(name) : ""),
                 new Endpoints(brokers.bootstrap(), registry.url()));
         admin = Admin.create(Map.of(
                 "bootstrap.servers",
@@ -99,6 +103,12 @@ final class Rig implements AutoCloseable {
                 false,
                 "default.api.timeout.ms",
                 120_000));
+        if (layout.staged()) {
+            get(admin.createTopics(StagedTraffic.inputs(name).stream()
+                            .map(topic -> new NewTopic(topic, INPUT_PARTITIONS, (short) layout.brokers()))
+                            .toList())
+                    .all());
+        }
         IntStream.range(0, layout.copies()).forEach(copy -> startCopy());
         awaitReady();
     }

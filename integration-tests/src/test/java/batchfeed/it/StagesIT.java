@@ -105,6 +105,10 @@ class StagesIT {
                         .singleElement()
                         .extracting(StageStatus.PoolStatus::size)
                         .isEqualTo((25L - 3 * 6) + 40 + 1);
+                FeedStatus status = FeedStatus.read(feed.cluster(), feed.config());
+                assertThat(status.waiting()).isEqualTo(2);
+                assertThat(status.toJson().at("/mix/replay/asked").asDouble()).isEqualTo(0.3);
+                assertThat(status.mix().get("replay").achieved()).isPositive();
                 assertThat(run.err()).contains("intake-changelog-0 to store intake with a total number of 0 records");
                 assertThat(run.stop()).isZero();
             }

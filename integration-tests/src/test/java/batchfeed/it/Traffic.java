@@ -47,6 +47,7 @@ final class Traffic implements AutoCloseable {
     private final int ownSchemaId;
     private final Thread flow = new Thread(this::flow, "traffic");
     private final AtomicReference<Exception> failure = new AtomicReference<>();
+    private final StagedTraffic stages;
     private volatile int rate;
     private volatile boolean closed;
     private long made;
@@ -59,6 +60,20 @@ final class Traffic implements AutoCloseable {
         producer = producer(Map.of());
         partitions = producer.partitionsFor(topic).size();
         ownSchemaId = cluster.registry().register(topic + "-value", Schemas.SENTENCE);
+        stages = !feed.config().stages().anyIsOn()
+                ? null
+                : new StagedTraffic(feed.config().name(), random, new StagedTraffic.Sink() {
+                    @Override
+                    public void toSentences(Sentence sentence) {
+                        send(record(null, framed(sentence)));
+                    }
+
+                    @Override
+                    public void toInput(String input, String json) {
+                        send(new ProducerRecord<>(
+                                input, random.nextInt(Rig.INPUT_PARTITIONS), null, json.getBytes(UTF_8)));
+                    }
+                });
         flow.setDaemon(true);
         flow.start();
     }
@@ -74,7 +89,11 @@ final class Traffic implements AutoCloseable {
 
     synchronized void sentences(long count) {
         for (long i = 0; i < count; i++) {
-            send(good(null));
+            if (stages == null) {
+                send(good(null));
+            } else {
+                stages.post(sentence());
+            }
         }
     }
 
@@ -107,10 +126,12 @@ final class Traffic implements AutoCloseable {
                         new AvroOutput(16).number(1).number(2_000_000_000).toBytes()));
         bad("too-large", WireFormat.frame(ownSchemaId, new byte[Limits.SENTENCE_BYTES + 1]));
         mislabelled();
-        bad("missing-field", framed(sentence().toBuilder().text(null).build()));
+        bad("missing-field", framed(sentence().toBuilder().id(null).text(null).build()));
         bad(
                 "too-long",
-                framed(sentence().toBuilder().text("lamp ".repeat(700_000)).build()));
+                framed(sentence().toBuilder()
+                        .text("lamp ".repeat(700_000) + made)
+                        .build()));
     }
 
     synchronized void mislabelled() {
@@ -188,7 +209,7 @@ final class Traffic implements AutoCloseable {
                 .collect(Collectors.joining(" "));
         return Sentence.builder()
                 .id("s" + made++)
-                .text(text)
+                .text(stages == null ? text : text + " #" + made)
                 .label(LABELS.get(random.nextInt(LABELS.size())))
                 .build();
     }

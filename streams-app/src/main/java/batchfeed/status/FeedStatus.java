@@ -8,11 +8,14 @@ import batchfeed.kafka.Cluster;
 import batchfeed.kafka.TopicScan;
 import batchfeed.meta.BackendNote;
 import batchfeed.meta.FeedDescription;
+import batchfeed.post.AchievedShares;
+import batchfeed.post.MixChange;
 import batchfeed.protocol.Progress;
 import batchfeed.protocol.Written;
 import batchfeed.stream.BatchCounter;
 import batchfeed.stream.FeedLogs;
 import batchfeed.stream.OpenWindows;
+import batchfeed.stream.StageStatus;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
@@ -21,8 +24,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.kafka.clients.admin.Admin;
@@ -37,6 +42,7 @@ import org.jspecify.annotations.Nullable;
  * @param copies the running instances
  * @param batches all that were ever made, whatever retention has deleted since
  * @param oldestBatch the first from which none has been deleted
+ * @param waiting the halves that wait in the join
  * @param problems what has been lost, or keeps the feed from going on
  */
 public record FeedStatus(
@@ -55,6 +61,8 @@ public record FeedStatus(
         RecentBatches recent,
         Rejects rejected,
         List<Trainer> trainers,
+        long waiting,
+        Map<String, Share> mix,
         List<String> problems) {
     private static final int REJECTED_OFFSETS = 200_000;
     private static final ObjectMapper JSON = JsonMapper.builder()
@@ -80,6 +88,12 @@ public record FeedStatus(
             long lost,
             @Nullable Long reportedSecondsAgo) {}
 
+    /**
+     * @param achieved of the real tokens in the newest batches; null if there are none
+     * @param fallsShort whether the pool was too small for a window's last close
+     */
+    public record Share(double asked, @Nullable Double achieved, long size, boolean fallsShort) {}
+
     public static FeedStatus read(Cluster cluster, FeedConfig config) {
         Topics topics = config.topics();
         FeedDescription feed = FeedDescription.read(cluster, config);
@@ -92,6 +106,7 @@ public record FeedStatus(
             long oldest = oldestBatch(scan, topics, sequence.number());
             RecentBatches recent = RecentBatches.read(scan, topics);
             List<Trainer> trainers = trainers(groups, sequence.number(), oldest, now);
+            StageStatus stages = StageStatus.read(cluster, config);
             List<String> problems = new ArrayList<>(backlog.losses());
             new FeedLogs(cluster, topics).damage().ifPresent(problems::add);
             return new FeedStatus(
@@ -120,12 +135,33 @@ public record FeedStatus(
                     recent,
                     rejects(scan, topics),
                     trainers,
+                    stages.waiting(),
+                    feed.mix().isEmpty() ? Map.of() : mix(cluster, config, stages),
                     problems);
         }
     }
 
     public JsonNode toJson() {
         return JSON.valueToTree(this);
+    }
+
+    private static Map<String, Share> mix(Cluster cluster, FeedConfig config, StageStatus stages) {
+        Map<String, Double> asked = new MixChange(cluster, config).shares();
+        AchievedShares achieved = AchievedShares.read(cluster, config.topics(), asked.keySet());
+        Map<String, Share> mix = new LinkedHashMap<>();
+        asked.forEach((name, share) -> {
+            Optional<StageStatus.PoolStatus> pool = stages.pools().stream()
+                    .filter(each -> each.name().equals(name))
+                    .findFirst();
+            mix.put(
+                    name,
+                    new Share(
+                            share,
+                            achieved.batches() == 0 ? null : achieved.of(name),
+                            pool.map(StageStatus.PoolStatus::size).orElse(0L),
+                            pool.filter(StageStatus.PoolStatus::fallsShort).isPresent()));
+        });
+        return mix;
     }
 
     private static long oldestBatch(TopicScan scan, Topics topics, long batches) {

@@ -24,6 +24,9 @@ public record StatusReport(FeedStatus status) {
                         ? "none: the feed is not running"
                         : status.copies() + " running, backend " + requireNonNullElse(status.backend(), "unknown")));
         lines.add(line("lag", Wording.count(status.lag(), "record") + " not yet taken"));
+        if (status.waiting() > 0) {
+            lines.add(line("join", Wording.count(status.waiting(), "record") + " waiting for the other half"));
+        }
         lines.add(line("open windows", openWindows()));
         lines.add(line(
                 "batches",
@@ -43,6 +46,7 @@ public record StatusReport(FeedStatus status) {
                             Wording.count(recent.batches(), "recent batch"),
                             Wording.count(recent.truncated(), "row"))));
         }
+        status.mix().forEach((name, share) -> lines.add(line("pool", pool(name, share))));
         lines.add(line("rejected", rejected()));
         status.trainers().forEach(trainer -> lines.add(line("trainer", trainer(trainer))));
         if (status.trainers().isEmpty()) {
@@ -59,6 +63,19 @@ public record StatusReport(FeedStatus status) {
                 + (status.oldestBatch() == status.batches()
                         ? "them all"
                         : "those before batch " + Wording.number(status.oldestBatch()));
+    }
+
+    private static String pool(String name, FeedStatus.Share share) {
+        return String.format(
+                        Locale.ROOT,
+                        "%s: %s, %.1f%% asked for",
+                        name,
+                        Wording.count(share.size(), "sentence"),
+                        100 * share.asked())
+                + (share.achieved() == null
+                        ? ""
+                        : String.format(Locale.ROOT, ", %.1f%% achieved", 100 * share.achieved()))
+                + (share.fallsShort() ? "; the pool is too small for its share" : "");
     }
 
     private static String trainer(FeedStatus.Trainer trainer) {
