@@ -39,14 +39,17 @@ class ArchitectureTest {
             hub: huggingface
             read: config kafka meta protocol record
             transform: config ernie record text
-            post: config corpus kafka meta protocol read record registry
+            post: admin config corpus kafka meta protocol read record registry
             task: config ernie hub huggingface record text tokenize transform vocabulary
             census: config record task transform vocabulary
             plan: config record task
+            store: record
+            intake: config corpus protocol record store
+            pool: config record store
             report: record task
             tensor: config record task
-            batching: config plan protocol record task tensor transform
-            stream: admin batching config kafka meta protocol record registry task tensor
+            batching: config intake plan pool protocol record store task tensor transform
+            stream: admin batching config intake kafka meta protocol record registry store task tensor
             monitor: record stream web
             status: admin config kafka meta protocol read record stream
             service: batching config monitor stream tensor terminal
@@ -91,8 +94,9 @@ class ArchitectureTest {
         "ai.djl..,huggingface ernie",
         "org.nd4j..,tensor",
         "org.apache.kafka.streams..,stream",
+        "org.rocksdb..,stream",
         "kafka.server..,local",
-        "picocli..,cli service",
+        "picocli..,cli",
         "io.micrometer..,monitor",
         "org.apache.kafka..,registry kafka protocol meta admin post read status stream local"
     })

@@ -31,6 +31,7 @@ final class FeedProducer extends KafkaProducer<byte[], byte[]> {
     private final Map<TopicPartition, LogEnds.End> committed = new HashMap<>();
     private final Map<TopicPartition, LogEnds.End> written = new ConcurrentHashMap<>();
     private final Map<TopicPartition, Long> firstWritten = new ConcurrentHashMap<>();
+    private final Map<String, Boolean> writtenTopics = new ConcurrentHashMap<>();
     private @Nullable Integer checkedGeneration;
 
     FeedProducer(Map<String, Object> settings, Topics topics, FeedLogs logs) {
@@ -49,7 +50,7 @@ final class FeedProducer extends KafkaProducer<byte[], byte[]> {
     @Override
     public Future<RecordMetadata> send(ProducerRecord<byte[], byte[]> record, @Nullable Callback callback) {
         return super.send(record, (stored, error) -> {
-            if (error == null && stored.hasOffset() && FeedTopics.isWritten(topics, stored.topic())) {
+            if (error == null && stored.hasOffset() && isWritten(stored.topic())) {
                 TopicPartition log = new TopicPartition(stored.topic(), stored.partition());
                 firstWritten.putIfAbsent(log, stored.offset());
                 written.put(log, new LogEnds.End(stored.offset(), stored.timestamp()));
@@ -58,6 +59,11 @@ final class FeedProducer extends KafkaProducer<byte[], byte[]> {
                 callback.onCompletion(stored, error);
             }
         });
+    }
+
+    /** Remembered, because matching the name for every record took a fifth of a staged feed's profile. */
+    private boolean isWritten(String topic) {
+        return writtenTopics.computeIfAbsent(topic, name -> FeedTopics.isWritten(topics, name));
     }
 
     @Override
