@@ -11,6 +11,7 @@ import java.util.Optional;
  *
  * @param <T> the Java type of its {@link Type}
  */
+@SuppressWarnings("UnusedTypeParameter") // It types the values that a Sentence takes and gives for this field.
 public final class Field<T> {
     public enum Type {
         /** A string that is looked up, never tokenized. */
