@@ -66,7 +66,12 @@ final class Ledger {
             // later.
             Posted text = record.text() == null ? other : record;
             whole = new Posted(
-                    text.origin(), 0, text.id(), text.text(), (text == record ? other : record).label(), text.source());
+                    text.origin(),
+                    0,
+                    text.id(),
+                    text.text(),
+                    (record.text() == null ? record : other).label(),
+                    text.source());
             count("joined");
         }
         if (staged && StagedTraffic.POOL.equals(whole.source())) {

@@ -28,6 +28,7 @@ enum Family {
     UNNAMED(""),
     OTHER("?");
 
+    @SuppressWarnings("ImmutableEnumChecker") // List.of makes it immutable.
     private final List<String> names;
 
     Family(String names) {

@@ -34,7 +34,8 @@ interface SentenceWriter {
                                 .register(
                                         feed.name() + ".sentences-value",
                                         Schemas.of(version).sentence()));
-                idOf.apply(1);
+                // Now, so that a registry that refuses does so before anything is sent.
+                var unusedId = idOf.apply(1);
                 yield sentence -> {
                     Body body = Body.of(sentence);
                     return WireFormat.frame(idOf.apply(body.version()), body.bytes());

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where a sentence was posted. In {@code preview}, the offset is its place in the input.
  *
- * @param input its topic, if that is one of the config's {@code inputs}
+ * @param input its topic, if that is not the feed's own
  */
 public record Origin(@Nullable String input, int partition, long offset) {
     public static Origin read(AvroInput in) {

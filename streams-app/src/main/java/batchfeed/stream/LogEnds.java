@@ -115,7 +115,7 @@ final class LogEnds {
             if (length > LONGEST_NOTE) {
                 break;
             }
-            words.computeIfAbsent(topic, StringBuilder::new).append(part);
+            words.computeIfAbsent(topic, name -> new StringBuilder(name)).append(part);
         }
         return NOTE + String.join("", words.values());
     }
