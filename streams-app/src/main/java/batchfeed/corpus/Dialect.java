@@ -11,8 +11,8 @@ import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a table's rows split into cells, by RFC 4180. It works on whole lines, where CSV libraries end a row at a lone CR,
- * read an unclosed quote without bound, and cannot go on after a bad row.
+ * How a table's rows split into cells, by RFC 4180. FastCSV 4.2 bounds a cell's size too, but in silence it ends a row at
+ * a lone CR and takes the rest of a file for a cell whose quote is not closed, and it cannot go on after a bad row.
  *
  * @param padded whether spaces after a separator are padding rather than text
  */
