@@ -210,7 +210,8 @@ def test_a_conversation_gets_the_ids_of_apply_chat_template(stack):
     messages = [{"role": role, "content": text, "weight": int(text == "No")} for text, role in texts.items()]
     templates = {"bare": llama_2_like(turns), "begun": llama_2_like("<s>" + turns)}
     templates["bare"].save_pretrained(stack.folder / "llama-2")
-    with stack.running({"name": "chat", "task": "causal-lm", "tokenizer": {"path": "llama-2/tokenizer.json"}}):
+    config = {"name": "chat", "task": "causal-lm", "tokenizer": {"path": "llama-2/tokenizer.json"}}
+    with stack.running(config | {"window": {"max-wait": "1h"}}):
         for name, tokenizer in templates.items():
             post("chat", [{"id": name, "messages": messages}], chat_template=tokenizer, **stack.address)
         post("chat", end=True, **stack.address)

@@ -57,8 +57,8 @@ class Lookout:
                 fix = "; add_labels() adds a label and retries its sentences" if self._description.label_fields else ""
                 self._warn(
                     "unknown-label",
-                    f"sentence {index} has the label {label!r:.60}, which the feed lacks, so the feed will reject it "
-                    f"and any like it{fix}",
+                    f"sentence {index} has the label {label!r:.60}, which the feed lacked when this post began; "
+                    f"unless it has been added since, the feed will reject it and any like it{fix}",
                 )
 
     def _check_target(self, index: int, has_target: bool) -> None:
