@@ -210,12 +210,12 @@ def test_a_conversation_gets_the_ids_of_apply_chat_template(stack):
     messages = [{"role": role, "content": text, "weight": int(text == "No")} for text, role in texts.items()]
     templates = {"bare": llama_2_like(turns), "begun": llama_2_like("<s>" + turns)}
     templates["bare"].save_pretrained(stack.folder / "llama-2")
-    config = {"name": "chat", "task": "causal-lm", "tokenizer": {"path": "llama-2/tokenizer.json"}}
+    config = {"name": "turns", "task": "causal-lm", "tokenizer": {"path": "llama-2/tokenizer.json"}}
     with stack.running(config | {"window": {"max-wait": "1h"}}):
         for name, tokenizer in templates.items():
-            post("chat", [{"id": name, "messages": messages}], chat_template=tokenizer, **stack.address)
-        post("chat", end=True, **stack.address)
-        (batch,) = Feed("chat", idle_timeout=60, trainer=None, **stack.address)
+            post("turns", [{"id": name, "messages": messages}], chat_template=tokenizer, **stack.address)
+        post("turns", end=True, **stack.address)
+        (batch,) = Feed("turns", idle_timeout=60, trainer=None, **stack.address)
     assert sorted(batch.ids) == sorted(templates)
     for name, ids, labels, length in zip(batch.ids, batch["input_ids"], batch["labels"], batch.lengths, strict=True):
         assert ids[:length].tolist() == templates[name].apply_chat_template(messages)["input_ids"]
