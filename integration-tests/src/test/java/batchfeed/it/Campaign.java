@@ -15,6 +15,11 @@ import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.apache.commons.io.FileUtils;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 
 /** Does one fault after another to a feed while sentences flow, then audits everything that the feed wrote. */
 final class Campaign implements AutoCloseable {
@@ -73,6 +78,23 @@ final class Campaign implements AutoCloseable {
         List<String> violations = audit(faults.size());
         assertThat(audit.sentences()).isGreaterThanOrEqualTo(sentences);
         return violations;
+    }
+
+    /** Publishes the first batch again, as a feed without transactions would, and gives what the audit says then. */
+    List<String> repeatABatch() {
+        String topic = rig.feed.config().topics().batches();
+        try (KafkaConsumer<byte[], byte[]> consumer = rig.cluster().consumer();
+                KafkaProducer<byte[], byte[]> producer = rig.cluster().producer(Map.of(), Map.of())) {
+            consumer.assign(List.of(new TopicPartition(topic, 0)));
+            consumer.seekToBeginning(consumer.assignment());
+            ConsumerRecord<byte[], byte[]> first =
+                    consumer.poll(Child.PATIENCE).iterator().next();
+            producer.send(new ProducerRecord<>(topic, 0, first.key(), first.value(), first.headers()));
+        }
+        traffic.marker(Marker.END);
+        traffic.flush();
+        audit.catchUp(AUDIT_PATIENCE, rig::supervise);
+        return audit.violations();
     }
 
     private List<String> audit(int faults) {

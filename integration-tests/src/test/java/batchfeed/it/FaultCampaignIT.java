@@ -82,11 +82,10 @@ class FaultCampaignIT {
     }
 
     @Test
-    void theAuditCatchesAtLeastOnce() throws IOException {
-        Map<String, String> weakened = Map.of("processing.guarantee", "at_least_once", "commit.interval.ms", "600000");
-        try (Campaign campaign =
-                new Campaign("weakened", new Rig.Layout(1, 1, 1, 1, "1h", false), weakened, SEED, false)) {
-            assertThat(campaign.run(List.of(WIPE_STATE), 12_000)).anyMatch(violation -> violation.contains("repeated"));
+    void theAuditCatchesARepeatedBatch() throws IOException {
+        try (Campaign campaign = new Campaign("repeated", SINGLE, Map.of(), SEED, false)) {
+            assertThat(campaign.run(List.of(ABORTED_TRANSACTION), 2_000)).isEmpty();
+            assertThat(campaign.repeatABatch()).anyMatch(violation -> violation.contains("repeated"));
         }
     }
 
