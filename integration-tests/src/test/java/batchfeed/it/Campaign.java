@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.ExecutionException;
 import java.util.stream.IntStream;
 import org.apache.commons.io.FileUtils;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -81,7 +82,7 @@ final class Campaign implements AutoCloseable {
     }
 
     /** Publishes the first batch again, as a feed without transactions would, and gives what the audit says then. */
-    List<String> repeatABatch() {
+    List<String> repeatABatch() throws InterruptedException, ExecutionException {
         String topic = rig.feed.config().topics().batches();
         try (KafkaConsumer<byte[], byte[]> consumer = rig.cluster().consumer();
                 KafkaProducer<byte[], byte[]> producer = rig.cluster().producer(Map.of(), Map.of())) {
@@ -89,7 +90,8 @@ final class Campaign implements AutoCloseable {
             consumer.seekToBeginning(consumer.assignment());
             ConsumerRecord<byte[], byte[]> first =
                     consumer.poll(Child.PATIENCE).iterator().next();
-            producer.send(new ProducerRecord<>(topic, 0, first.key(), first.value(), first.headers()));
+            producer.send(new ProducerRecord<>(topic, 0, first.key(), first.value(), first.headers()))
+                    .get();
         }
         traffic.marker(Marker.END);
         traffic.flush();

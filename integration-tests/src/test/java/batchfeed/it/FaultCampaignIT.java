@@ -82,7 +82,7 @@ class FaultCampaignIT {
     }
 
     @Test
-    void theAuditCatchesARepeatedBatch() throws IOException {
+    void theAuditCatchesARepeatedBatch() throws Exception {
         try (Campaign campaign = new Campaign("repeated", SINGLE, Map.of(), SEED, false)) {
             assertThat(campaign.run(List.of(ABORTED_TRANSACTION), 2_000)).isEmpty();
             assertThat(campaign.repeatABatch()).anyMatch(violation -> violation.contains("repeated"));
