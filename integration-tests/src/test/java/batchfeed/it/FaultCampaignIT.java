@@ -37,7 +37,7 @@ class FaultCampaignIT {
     private static final int SENTENCES = Integer.getInteger("campaign.sentences", 20_000);
     private static final Integer FAULTS = Integer.getInteger("campaign.faults");
     private static final int BROKERS = Integer.getInteger("campaign.brokers", 3);
-    private static final Rig.Layout SINGLE = new Rig.Layout(1, 1, 1, 1, "1s", false);
+    private static final Rig.Layout SINGLE = new Rig.Layout(1, 1, 1, 1, false);
 
     @Test
     void onePartitionOnOneBrokerLosesAndRepeatsNothing() throws IOException {
@@ -61,7 +61,7 @@ class FaultCampaignIT {
     void copiesSharingPartitionsLoseAndRepeatNothing() throws IOException {
         survive(
                 "scaled",
-                new Rig.Layout(BROKERS, 4, 3, FAULTS == null ? 1 : 2, "1s", false),
+                new Rig.Layout(BROKERS, 4, 3, FAULTS == null ? 1 : 2, false),
                 List.of(
                         COPY_JOINS,
                         POISON,
@@ -77,7 +77,7 @@ class FaultCampaignIT {
     void everyStageOnLosesAndRepeatsNothing() throws IOException {
         survive(
                 "stages",
-                new Rig.Layout(FAULTS == null ? 1 : BROKERS, 3, 2, FAULTS == null ? 1 : 2, "1s", true),
+                new Rig.Layout(FAULTS == null ? 1 : BROKERS, 3, 2, FAULTS == null ? 1 : 2, true),
                 List.of(COPY_JOINS, KILL_CLOSING, COPY_LEAVES, WIPE_STATE));
     }
 
@@ -85,7 +85,8 @@ class FaultCampaignIT {
     void theAuditCatchesARepeatedBatch() throws Exception {
         try (Campaign campaign = new Campaign("repeated", SINGLE, Map.of(), SEED, false)) {
             assertThat(campaign.run(List.of(ABORTED_TRANSACTION), 2_000)).isEmpty();
-            assertThat(campaign.repeatABatch()).anyMatch(violation -> violation.contains("repeated"));
+            assertThat(campaign.repeatABatch())
+                    .anyMatch(violation -> violation.contains("is repeated, or was never committed"));
         }
     }
 

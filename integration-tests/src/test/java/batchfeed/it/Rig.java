@@ -33,6 +33,7 @@ import org.apache.kafka.common.TopicPartition;
 final class Rig implements AutoCloseable {
     static final int WINDOW_SENTENCES = 2000;
     static final int INPUT_PARTITIONS = 2;
+    private static final String MAX_WAIT = "1s";
 
     /** The longest of the feed's client timeouts here; they are short so that a pause can outlast them all. */
     static final Duration TIMEOUT = Duration.ofSeconds(Integer.getInteger("campaign.timeout", 10));
@@ -40,8 +41,7 @@ final class Rig implements AutoCloseable {
     private static final String STATE_LOG =
             "-Dorg.slf4j.simpleLogger.log.org.apache.kafka.streams.processor.internals.StreamThread=info";
 
-    record Layout(
-            int brokers, int sentencePartitions, int batchPartitions, int copies, String maxWait, boolean staged) {}
+    record Layout(int brokers, int sentencePartitions, int batchPartitions, int copies, boolean staged) {}
 
     final Brokers brokers;
     final TestFeed feed;
@@ -88,7 +88,7 @@ final class Rig implements AutoCloseable {
                 """.formatted(
                                         Traffic.LABELS,
                                         WINDOW_SENTENCES,
-                                        layout.maxWait(),
+                                        MAX_WAIT,
                                         layout.sentencePartitions(),
                                         layout.batchPartitions(),
                                         kafka.entrySet().stream()
