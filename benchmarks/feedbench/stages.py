@@ -25,19 +25,30 @@ def cost(work: Workload, corpus: Path, rounds: int, warm_up: int) -> None:
     usual = race.Race(work, corpus, 0, {})
     ours = Figures()
     with _running(work, ALL_ON) as (stack, folder):
-        for epoch in range(max(1, warm_up // len(seen))):
-            _timed(stack, _write(folder, _late_labels(seen, f"warm{epoch}-")))
+        epochs = max(1, warm_up // len(seen))
+        cpu = wall = 0.0
+        for epoch in range(epochs):
+            file = _write(folder, _late_labels(seen, f"warm{epoch}-"))
+            start = time.monotonic()
+            cpu += _timed(stack, file)
+            wall += time.monotonic() - start
         for number, part in enumerate(unseen[start::rounds] for start in range(rounds)):
             seconds = _timed(stack, _write(folder, _late_labels(part, f"timed{number}-")))
             ours.add("stages", race.MICRO * seconds / len(part))
             usual.run(peers.USUAL)
-    ratio = ours.median("stages") / usual.cost.median(peers.USUAL)
+    theirs = usual.cost.median(peers.USUAL)
+    # The timed rounds are too short to hold their part of RocksDB's and the broker's compactions.
+    sustained = race.MICRO * cpu / (epochs * len(seen))
     print_table(
         ["", "CPU µs a fresh sentence"],
         [
             [
                 "batchfeed with join, exact dedupe and 30% replay",
-                f"{ours.summary('stages')}; {ratio:.2f}× the usual way",
+                f"{ours.summary('stages')}; {ours.median('stages') / theirs:.2f}× the usual way",
+            ],
+            [
+                f"the same over its warm-up, at {epochs * len(seen) / wall:,.0f} sentences a second",
+                f"{sustained:.1f}; {sustained / theirs:.2f}× the usual way",
             ],
             [peers.USUAL, usual.cost.summary(peers.USUAL)],
         ],

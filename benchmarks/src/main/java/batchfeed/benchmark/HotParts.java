@@ -69,7 +69,7 @@ public class HotParts {
         FeedConfig feed = FeedConfig.load(Path.of(config));
         Backend.start(feed.backend());
         task = Task.load(feed);
-        planner = Planner.of(feed.batch(), task.layout());
+        planner = Planner.of(feed, task.layout());
         collator = new Collator(task.layout(), feed.batch(), "", task.labelList());
         List<String> lines = TextFile.lines(Path.of(corpus)).stream()
                 .filter(line -> !line.isBlank())

@@ -39,7 +39,7 @@ public final class Pipeline {
         Transforms transforms = Transforms.load(config, config.mode() == FeedConfig.Mode.TRAIN);
         this.task = Task.load(config);
         this.holdout = new Holdout(config);
-        this.planner = Planner.of(config.batch(), task.layout());
+        this.planner = Planner.of(config, task.layout());
         this.encoder = new Encoder(config, transforms, task, planner);
     }
 

@@ -59,6 +59,9 @@ final class LocalBroker implements AutoCloseable {
             transaction.abort.timed.out.transaction.cleanup.interval.ms=1000
             log.segment.bytes=134217728
 
+            # A pass of the cleaner copies a whole changelog, and takes in only as many new keys as fit here.
+            log.cleaner.dedupe.buffer.size=33554432
+
             # Few threads, no idle writes, small buffers of its own and the system's socket buffers.
             num.network.threads=1
             num.io.threads=2
@@ -66,7 +69,6 @@ final class LocalBroker implements AutoCloseable {
             group.coordinator.threads=1
             group.coordinator.append.linger.ms=0
             metadata.max.idle.interval.ms=0
-            log.cleaner.dedupe.buffer.size=8388608
             socket.send.buffer.bytes=-1
             socket.receive.buffer.bytes=-1
             metric.reporters=

@@ -1,6 +1,7 @@
 package batchfeed.plan;
 
 import batchfeed.config.BatchConfig;
+import batchfeed.config.FeedConfig;
 import batchfeed.task.Axis;
 import batchfeed.task.Layout;
 import batchfeed.task.Output;
@@ -28,8 +29,16 @@ final class Budget {
     private final List<Axis> axes;
     private final boolean withStrings;
 
-    Budget(BatchConfig config, Layout layout) {
-        this.config = config;
+    /** With room for the longest name of an input topic, since looking up each row's would wait for memory. */
+    private final long rowBytes;
+
+    Budget(FeedConfig feed, Layout layout) {
+        this.config = feed.batch();
+        this.rowBytes = ROW_BYTES
+                + feed.stages().inputs().stream()
+                        .mapToLong(input -> textBytes(input.topic()))
+                        .max()
+                        .orElse(0);
         this.outputs = layout.outputs().toArray(Output[]::new);
         Set<Axis> used = new LinkedHashSet<>();
         tensorBytes(axis -> used.add(axis) ? 1 : 0);
@@ -61,10 +70,7 @@ final class Budget {
 
     /** The bytes of a row that no padding changes. */
     private long ownBytes(Row row) {
-        long bytes = ROW_BYTES
-                + textBytes(row.id())
-                + textBytes(row.source())
-                + textBytes(row.entry().origin().input());
+        long bytes = rowBytes + textBytes(row.id()) + textBytes(row.source());
         if (withStrings) {
             for (String string : row.example().strings()) {
                 bytes += LENGTH_PREFIX_BYTES + (long) MOST_BYTES_PER_CHAR * string.length();
@@ -95,10 +101,10 @@ final class Budget {
             }
             long own = ownBytes(row);
             boolean widens = widens(row);
-            long rowBytes = widens
+            long widened = widens
                     ? tensorBytes(axis -> Math.max(widths[axes.indexOf(axis)], width(row, axis)))
                     : paddedRowBytes;
-            if (!rows.isEmpty() && bytesBesidePadded + own + rowBytes * (rows.size() + 1) > config.maxBytes()) {
+            if (!rows.isEmpty() && bytesBesidePadded + own + widened * (rows.size() + 1) > config.maxBytes()) {
                 stoppedByBytes = true;
                 return false;
             }
@@ -109,7 +115,7 @@ final class Budget {
             longest = Math.max(longest, length);
             realTokens += counted(length);
             bytesBesidePadded += own;
-            paddedRowBytes = rowBytes;
+            paddedRowBytes = widened;
             return true;
         }
 

@@ -1,6 +1,7 @@
 package batchfeed.plan;
 
 import batchfeed.config.BatchConfig;
+import batchfeed.config.FeedConfig;
 import batchfeed.task.Layout;
 import batchfeed.task.Row;
 import java.util.List;
@@ -18,8 +19,9 @@ public interface Planner {
     /** The rows of one batch, in their order. */
     record Group(List<Row> rows, End end) {}
 
-    static Planner of(BatchConfig config, Layout layout) {
-        Budget budget = new Budget(config, layout);
+    static Planner of(FeedConfig feed, Layout layout) {
+        BatchConfig config = feed.batch();
+        Budget budget = new Budget(feed, layout);
         return config.pack() ? new PackingPlanner(budget) : new SortingPlanner(budget, config.descending());
     }
 

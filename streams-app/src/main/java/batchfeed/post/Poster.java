@@ -36,7 +36,8 @@ import org.jspecify.annotations.Nullable;
  * stalled. Any thread may call {@link #close}.
  */
 public final class Poster implements AutoCloseable {
-    private static final long COMMIT_MILLIS = 200;
+    /** A transaction costs a broker that syncs about ten writes to disk. */
+    private static final long COMMIT_MILLIS = 500;
 
     private final Cluster cluster;
     private final FeedDescription feed;

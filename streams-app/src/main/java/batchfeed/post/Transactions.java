@@ -101,7 +101,7 @@ final class Transactions {
         return cluster.producer(
                 Map.of(
                         "batch.size",
-                        Math.min(256 * 1024, UNSENT_BYTES / partitions),
+                        Math.min(Limits.PACK_BYTES, UNSENT_BYTES / partitions),
                         "linger.ms",
                         50,
                         "send.buffer.bytes",

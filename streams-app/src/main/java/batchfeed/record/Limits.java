@@ -17,5 +17,8 @@ public final class Limits {
     /** Room in a Kafka record for headers and framing, on top of its payload. */
     public static final int RECORD_OVERHEAD_BYTES = 128 * 1024;
 
+    /** What a producer packs into one request and one sync to disk: just under Kafka's default limit for a topic. */
+    public static final int PACK_BYTES = 960 * 1024;
+
     private Limits() {}
 }

@@ -49,7 +49,8 @@ record DiskStore(KeyValueStore<byte[], byte[]> store) implements Store {
     @SuppressWarnings("EffectivelyPrivate")
     public static final class BoundedMemory implements RocksDBConfigSetter {
         private static final long CACHE_BYTES = 96L << 20;
-        private static final Cache CACHE = new LRUCache(CACHE_BYTES, -1, false, 0.25);
+        private static final int SHARD_BITS = 3;
+        private static final Cache CACHE = new LRUCache(CACHE_BYTES, SHARD_BITS, false, 0.25);
         private static final WriteBufferManager BUFFERS = new WriteBufferManager(CACHE_BYTES / 2, CACHE);
 
         @Override
@@ -61,6 +62,7 @@ record DiskStore(KeyValueStore<byte[], byte[]> store) implements Store {
             // In pieces, or one large file's index and filter would push all else out of the cache.
             table.setIndexType(IndexType.kTwoLevelIndexSearch)
                     .setPartitionFilters(true)
+                    .setMetadataBlockSize(32 << 10)
                     .setPinTopLevelIndexAndFilter(true);
             options.setTableFormatConfig(table).setWriteBufferManager(BUFFERS);
             options.setMemtablePrefixBloomSizeRatio(0.05).setMemtableWholeKeyFiltering(true);

@@ -6,6 +6,7 @@ import batchfeed.admin.FeedTopics;
 import batchfeed.config.FeedConfig;
 import batchfeed.error.UsageError;
 import batchfeed.kafka.KafkaSettings;
+import batchfeed.record.Limits;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -62,10 +63,11 @@ final class StreamsSettings {
         }
 
         values.put("compression.type", "lz4");
-        values.put("batch.size", 256 << 10);
+        // The batch topic's limit follows max-bytes, and holds for a pack of batches too.
+        values.put("batch.size", Math.min(Limits.PACK_BYTES, config.batch().maxBytes() + Limits.RECORD_OVERHEAD_BYTES / 2));
         values.put("max.partition.fetch.bytes", 1 << 20);
         values.put("fetch.max.bytes", 8 << 20);
-        values.put("max.poll.records", 4096);
+        values.put("max.poll.records", 1024);
         values.put("buffered.records.per.partition", 16_384);
         values.put("send.buffer.bytes", -1);
         values.put("receive.buffer.bytes", -1);

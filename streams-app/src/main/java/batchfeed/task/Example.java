@@ -8,8 +8,10 @@ import org.jspecify.annotations.Nullable;
 
 /** One unpadded row. Its task fills it in, and it does not change afterwards. */
 public final class Example {
+    private static final int[] NO_EXTENTS = {};
+
     private @Nullable Object[] columns = new Object[Column.count()];
-    private int[] extents = new int[Axis.WORDS.slot + 1];
+    private int[] extents = NO_EXTENTS;
     private final Axis axis;
     private final int inputLength;
     private final int targetLength;
@@ -27,7 +29,6 @@ public final class Example {
         this.inputLength = inputLength;
         this.targetLength = targetLength;
         this.axis = axis;
-        extent(axis, inputLength).extent(Axis.TARGET, targetLength);
     }
 
     <T> Example with(Column<T> column, T values) {
@@ -36,6 +37,7 @@ public final class Example {
         return this;
     }
 
+    /** For an axis other than those of its input and target. */
     Example extent(Axis along, int length) {
         extents = along.slot < extents.length ? extents : Arrays.copyOf(extents, along.slot + 1);
         extents[along.slot] = length;
@@ -43,6 +45,12 @@ public final class Example {
     }
 
     public int extent(Axis along) {
+        if (along == axis) {
+            return inputLength;
+        }
+        if (along == Axis.TARGET) {
+            return targetLength;
+        }
         return along.slot < extents.length ? extents[along.slot] : 0;
     }
 
