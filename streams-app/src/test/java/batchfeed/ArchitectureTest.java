@@ -51,7 +51,7 @@ class ArchitectureTest {
             batching: config intake plan pool protocol record store task tensor transform
             stream: admin batching config intake kafka meta protocol record registry store task tensor
             monitor: record stream web
-            status: admin config kafka meta post protocol read record stream
+            status: admin config kafka meta protocol read record stream
             service: batching config monitor stream tensor terminal
             cli: admin batching census config corpus kafka local meta monitor post protocol read record report service status stream task tensor terminal text
             """;

@@ -3,7 +3,7 @@ package batchfeed.cli;
 import batchfeed.config.FeedConfig;
 import batchfeed.error.Wording;
 import batchfeed.kafka.Cluster;
-import batchfeed.post.AchievedShares;
+import batchfeed.read.AchievedShares;
 import batchfeed.post.MixChange;
 import batchfeed.stream.StageStatus;
 import batchfeed.terminal.Terminal;

@@ -8,8 +8,8 @@ import batchfeed.kafka.Cluster;
 import batchfeed.kafka.TopicScan;
 import batchfeed.meta.BackendNote;
 import batchfeed.meta.FeedDescription;
-import batchfeed.post.AchievedShares;
-import batchfeed.post.MixChange;
+import batchfeed.meta.LiveShares;
+import batchfeed.read.AchievedShares;
 import batchfeed.protocol.Progress;
 import batchfeed.protocol.Written;
 import batchfeed.stream.BatchCounter;
@@ -136,7 +136,7 @@ public record FeedStatus(
                     rejects(scan, topics),
                     trainers,
                     stages.waiting(),
-                    feed.mix().isEmpty() ? Map.of() : mix(cluster, config, stages),
+                    feed.mix().isEmpty() ? Map.of() : mix(cluster, config, feed, stages),
                     problems);
         }
     }
@@ -145,8 +145,8 @@ public record FeedStatus(
         return JSON.valueToTree(this);
     }
 
-    private static Map<String, Share> mix(Cluster cluster, FeedConfig config, StageStatus stages) {
-        Map<String, Double> asked = new MixChange(cluster, config).shares();
+    private static Map<String, Share> mix(Cluster cluster, FeedConfig config, FeedDescription feed, StageStatus stages) {
+        Map<String, Double> asked = new LiveShares(cluster, config.topics()).asked(feed.mix());
         AchievedShares achieved = AchievedShares.read(cluster, config.topics(), asked.keySet());
         Map<String, Share> mix = new LinkedHashMap<>();
         asked.forEach((name, share) -> {

@@ -7,12 +7,14 @@ import batchfeed.config.FeedConfig;
 import batchfeed.error.UsageError;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag(SharedBroker.TAG)
 class ClusterTest {
     @TempDir
     Path folder;

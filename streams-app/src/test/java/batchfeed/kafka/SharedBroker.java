@@ -17,8 +17,11 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
-/** One real broker for this package's tests; each test uses a feed name of its own. */
+/** One real broker for all unit tests; each test uses a feed name of its own. */
 public final class SharedBroker {
+    /** Marks the tests that use it, which {@code bin/test --quick} leaves out. */
+    public static final String TAG = "broker";
+
     private static final Path FOLDER = folder();
     private static final LocalStack STACK = LocalStack.start(FOLDER.resolve("data"), 0, 0);
 

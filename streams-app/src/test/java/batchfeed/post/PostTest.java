@@ -15,6 +15,7 @@ import batchfeed.corpus.Order;
 import batchfeed.corpus.ReadSettings;
 import batchfeed.kafka.Cluster;
 import batchfeed.kafka.Configs;
+import batchfeed.kafka.SharedBroker;
 import batchfeed.kafka.TopicScan;
 import batchfeed.local.LocalStack;
 import batchfeed.meta.AddedLabels;
@@ -49,30 +50,11 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class PostTest {
-    private static final AtomicInteger FEEDS = new AtomicInteger();
-
-    @TempDir
-    static Path folder;
-
-    private static LocalStack stack;
-
-    private FeedConfig config;
-    private Cluster cluster;
-
-    @BeforeAll
-    static void start() {
-        stack = LocalStack.start(folder.resolve("data"), 0, 0);
-    }
-
-    @AfterAll
-    static void stop() {
-        stack.close();
-    }
-
+class PostTest extends WithPostedFeed {
     @Test
     void sentencesAreDealtEvenlyAndEveryPartitionGetsEachEnd() throws IOException {
         feed("topics: {sentence-partitions: 3}");
@@ -259,62 +241,6 @@ class PostTest {
     }
 
     @Test
-    void addedLabelsRetryEachSentenceOnceAsSoonAsAllItsLabelsAreKnown() throws IOException {
-        labelledFeed("task: tagging\nignore-tag: _");
-        reject(Reason.UNKNOWN_LABEL, tagged("b", "a", "_", "b"));
-        reject(Reason.UNKNOWN_LABEL, tagged("bc", "b", "c"));
-        reject(Reason.UNKNOWN_LABEL, tagged("z", "z"));
-        reject(Reason.TOO_LONG, tagged("long", "b"));
-        LabelChange change = new LabelChange(cluster, config);
-        assertThat(change.add(List.of("b", "a"), notice -> {}))
-                .isEqualTo(new LabelChange.Outcome(List.of("a", "b"), List.of("b"), 1));
-        reject(Reason.UNKNOWN_LABEL, tagged("late", "b"));
-        change.add(List.of("c"), notice -> {});
-        retryRejected();
-        assertThat(change.add(List.of("z"), notice -> {}).labels()).containsExactly("a", "b", "c", "z");
-        assertThat(texts()).containsExactly("LABELS", "b", "LABELS", "bc", "late", "z", "long", "LABELS");
-        for (String wrong : List.of("", " b", "b\nc", "_")) {
-            assertThatThrownBy(() -> change.add(List.of(wrong), notice -> {}))
-                    .hasMessageContaining("cannot be a label");
-        }
-    }
-
-    @Test
-    void labelsAreRefusedWhereTheyWouldChangeAWidthOrThereAreNone() throws IOException {
-        labelledFeed("task: classification\nproblem: multi-label");
-        assertThatThrownBy(() -> new LabelChange(cluster, config).add(List.of("b"), notice -> {}))
-                .hasMessageContaining("width");
-        feed("");
-        assertThatThrownBy(() -> new LabelChange(cluster, config).add(List.of("b"), notice -> {}))
-                .hasMessageContaining("has no labels");
-    }
-
-    @Test
-    void sharesAreCheckedWithEarlierChangesAndHoldUntilTheConfigsOwnChanges() {
-        feed("mix: {replay: {share: 30%}, general: {share: 20%}}");
-        new MixChange(cluster, config).apply(List.of("general=0.7", "replay=12.5%"));
-        Map.of(
-                        "replay=30%", "under 100%",
-                        "replay=1", "under 100%",
-                        "replay=50", "write replay=50%",
-                        "replay=-1%", "write it as replay=30%",
-                        "replay", "POOL=SHARE",
-                        "genral=0", "did you mean 'general'?")
-                .forEach((wrong, fix) -> assertThatThrownBy(() -> new MixChange(cluster, config).apply(List.of(wrong)))
-                        .hasMessageContaining(fix));
-        assertThat(records())
-                .singleElement()
-                .satisfies(marker -> assertThat(HeaderText.of(marker.headers(), Marker.SHARES_HEADER))
-                        .isEqualTo("{\"general\":0.7,\"replay\":0.125}"));
-
-        LiveShares live = new LiveShares(cluster, config.topics());
-        live.dropOutdated(Map.of("replay", 0.1, "general", 0.2));
-        assertThat(live.asked(Map.of("replay", 0.3, "general", 0.2))).isEqualTo(Map.of("replay", 0.3, "general", 0.7));
-        feed("");
-        assertThatThrownBy(() -> new MixChange(cluster, config)).hasMessageContaining("has no pools");
-    }
-
-    @Test
     void whatWouldBeRejectedOrMislearnedIsWarnedOfOnce() throws IOException {
         labelledFeed("task: tagging\nignore-tag: _");
         new AddedLabels(cluster, config.topics()).append(List.of("b"));
@@ -334,26 +260,8 @@ class PostTest {
     @Test
     void aFeedThatNeverRanIsRefused() {
         FeedConfig unknown = Configs.named(folder, "never", "");
-        assertThatThrownBy(() -> new Poster(new Cluster(stack.bootstrap(), stack.registryUrl(), unknown), unknown))
+        assertThatThrownBy(() -> new Poster(SharedBroker.cluster(unknown), unknown))
                 .hasMessageContaining("has never run");
-    }
-
-    private void feed(String yaml) {
-        config = Configs.named(folder, "post" + FEEDS.incrementAndGet(), yaml);
-        cluster = new Cluster(stack.bootstrap(), stack.registryUrl(), config);
-        FeedTopics.provision(cluster, config, "encoding", List.of(), "fingerprint");
-    }
-
-    private void labelledFeed(String yaml) throws IOException {
-        provision(yaml + "\nlabels: [a]", List.of("a"));
-    }
-
-    private void provision(String yaml, List<String> labels) throws IOException {
-        String name = "post" + FEEDS.incrementAndGet();
-        config = FeedConfig.load(Files.writeString(
-                folder.resolve(name + ".yaml"), "name: " + name + "\ntokenizer: {path: t.json}\n" + yaml));
-        cluster = new Cluster(stack.bootstrap(), stack.registryUrl(), config);
-        FeedTopics.provision(cluster, config, "encoding", labels, "fingerprint");
     }
 
     private List<String> warnings(Sentence... sentences) {
@@ -361,18 +269,6 @@ class PostTest {
         List.of(sentences)
                 .forEach(new Lookout(cluster, config.topics(), FeedDescription.read(cluster, config), warnings::add));
         return warnings;
-    }
-
-    private static Sentence tagged(String text, String... tags) {
-        return text(text).toBuilder().words(List.of(tags)).tags(List.of(tags)).build();
-    }
-
-    private void reject(Reason reason, Sentence sentence) {
-        reject(Rejected.of(new BadSentence(reason, "why"), new Origin(null, 0, 0), sentence));
-    }
-
-    private static Sentence text(String text) {
-        return Sentence.builder().text(text).build();
     }
 
     private static Corpus jsonl(String content) throws IOException {
@@ -395,47 +291,4 @@ class PostTest {
         }
     }
 
-    private List<String> retryRejected() {
-        List<String> notices = new ArrayList<>();
-        Post post = new RejectedPost(cluster, config);
-        post.run(null, notices::add);
-        post.poster().close();
-        return notices;
-    }
-
-    private void reject(Rejected rejected) {
-        try (KafkaProducer<byte[], byte[]> producer =
-                new KafkaProducer<>(cluster.clientSettings(), new ByteArraySerializer(), new ByteArraySerializer())) {
-            byte[] value = WireFormat.frame(1, rejected.encode());
-            ProducerRecord<byte[], byte[]> record =
-                    new ProducerRecord<>(config.topics().rejected(), value);
-            Written.addVersion(record.headers());
-            cluster.await(producer.send(record), "reject");
-        }
-    }
-
-    /** The committed records, once no transaction is undecided. */
-    private List<ConsumerRecord<byte[], byte[]>> records() {
-        List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
-        try (Admin admin = cluster.admin();
-                TopicScan scan = new TopicScan(cluster)) {
-            await().until(() -> admin.listTransactions().all().get().stream()
-                    .noneMatch(transaction -> transaction.state().name().startsWith("PREPARE")));
-            scan.all(config.topics().sentences(), records::add);
-        }
-        return records;
-    }
-
-    private List<String> texts() {
-        return records().stream().map(this::textOf).toList();
-    }
-
-    private String textOf(ConsumerRecord<byte[], byte[]> record) {
-        return record.value() == null
-                ? Marker.of(record.headers()).name()
-                : new SentenceDecoder(config, cluster.registry())
-                        .canonical(record.value())
-                        .sentence()
-                        .text();
-    }
 }

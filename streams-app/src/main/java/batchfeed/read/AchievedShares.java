@@ -1,5 +1,6 @@
-package batchfeed.post;
+package batchfeed.read;
 
+import batchfeed.config.Stages;
 import batchfeed.config.Topics;
 import batchfeed.kafka.Cluster;
 import batchfeed.kafka.TopicScan;
@@ -14,7 +15,6 @@ import org.apache.kafka.common.TopicPartition;
 
 /** What part of the real tokens in a feed's newest batches each pool gave. */
 public final class AchievedShares {
-    private static final String REPLAY = "replay";
     private static final int MOST_OFFSETS = 1024;
     private static final long ENOUGH_BYTES = 16_000_000;
 
@@ -65,7 +65,7 @@ public final class AchievedShares {
             if (batch.drawn().get(row)) {
                 String source = batch.sources().get(row);
                 drawnTokens.merge(
-                        source != null && pools.contains(source) ? source : REPLAY,
+                        source != null && pools.contains(source) ? source : Stages.REPLAY,
                         (long) batch.lengths()[row],
                         Long::sum);
             }

@@ -1,0 +1,114 @@
+package batchfeed.post;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import batchfeed.admin.FeedReset;
+import batchfeed.admin.FeedTopics;
+import batchfeed.config.FeedConfig;
+import batchfeed.corpus.Corpus;
+import batchfeed.corpus.CorpusFile;
+import batchfeed.corpus.Format;
+import batchfeed.corpus.Order;
+import batchfeed.corpus.ReadSettings;
+import batchfeed.kafka.Cluster;
+import batchfeed.kafka.Configs;
+import batchfeed.kafka.SharedBroker;
+import batchfeed.kafka.TopicScan;
+import batchfeed.local.LocalStack;
+import batchfeed.meta.AddedLabels;
+import batchfeed.meta.FeedDescription;
+import batchfeed.meta.LiveShares;
+import batchfeed.protocol.HeaderText;
+import batchfeed.protocol.Marker;
+import batchfeed.protocol.Retry;
+import batchfeed.protocol.Written;
+import batchfeed.record.BadSentence;
+import batchfeed.record.Origin;
+import batchfeed.record.Reason;
+import batchfeed.record.Rejected;
+import batchfeed.record.Sentence;
+import batchfeed.registry.SentenceDecoder;
+import batchfeed.registry.WireFormat;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class LiveChangeTest extends WithPostedFeed {
+    @Test
+    void addedLabelsRetryEachSentenceOnceAsSoonAsAllItsLabelsAreKnown() throws IOException {
+        labelledFeed("task: tagging\nignore-tag: _");
+        reject(Reason.UNKNOWN_LABEL, tagged("b", "a", "_", "b"));
+        reject(Reason.UNKNOWN_LABEL, tagged("bc", "b", "c"));
+        reject(Reason.UNKNOWN_LABEL, tagged("z", "z"));
+        reject(Reason.TOO_LONG, tagged("long", "b"));
+        LabelChange change = new LabelChange(cluster, config);
+        assertThat(change.add(List.of("b", "a"), notice -> {}))
+                .isEqualTo(new LabelChange.Outcome(List.of("a", "b"), List.of("b"), 1));
+        reject(Reason.UNKNOWN_LABEL, tagged("late", "b"));
+        change.add(List.of("c"), notice -> {});
+        retryRejected();
+        assertThat(change.add(List.of("z"), notice -> {}).labels()).containsExactly("a", "b", "c", "z");
+        assertThat(texts()).containsExactly("LABELS", "b", "LABELS", "bc", "late", "z", "long", "LABELS");
+        for (String wrong : List.of("", " b", "b\nc", "_")) {
+            assertThatThrownBy(() -> change.add(List.of(wrong), notice -> {}))
+                    .hasMessageContaining("cannot be a label");
+        }
+    }
+
+    @Test
+    void labelsAreRefusedWhereTheyWouldChangeAWidthOrThereAreNone() throws IOException {
+        labelledFeed("task: classification\nproblem: multi-label");
+        assertThatThrownBy(() -> new LabelChange(cluster, config).add(List.of("b"), notice -> {}))
+                .hasMessageContaining("width");
+        feed("");
+        assertThatThrownBy(() -> new LabelChange(cluster, config).add(List.of("b"), notice -> {}))
+                .hasMessageContaining("has no labels");
+    }
+
+    @Test
+    void sharesAreCheckedWithEarlierChangesAndHoldUntilTheConfigsOwnChanges() {
+        feed("mix: {replay: {share: 30%}, general: {share: 20%}}");
+        new MixChange(cluster, config).apply(List.of("general=0.7", "replay=12.5%"));
+        Map.of(
+                        "replay=30%", "under 100%",
+                        "replay=1", "under 100%",
+                        "replay=50", "write replay=50%",
+                        "replay=-1%", "write it as replay=30%",
+                        "replay", "POOL=SHARE",
+                        "genral=0", "did you mean 'general'?")
+                .forEach((wrong, fix) -> assertThatThrownBy(() -> new MixChange(cluster, config).apply(List.of(wrong)))
+                        .hasMessageContaining(fix));
+        assertThat(records())
+                .singleElement()
+                .satisfies(marker -> assertThat(HeaderText.of(marker.headers(), Marker.SHARES_HEADER))
+                        .isEqualTo("{\"general\":0.7,\"replay\":0.125}"));
+
+        LiveShares live = new LiveShares(cluster, config.topics());
+        live.dropOutdated(Map.of("replay", 0.1, "general", 0.2));
+        assertThat(live.asked(Map.of("replay", 0.3, "general", 0.2))).isEqualTo(Map.of("replay", 0.3, "general", 0.7));
+        feed("");
+        assertThatThrownBy(() -> new MixChange(cluster, config)).hasMessageContaining("has no pools");
+    }
+
+}
