@@ -178,7 +178,9 @@ final class Mixer {
         Drawing drawing = new Drawing(window, places, room);
         accounts.forEach((name, account) -> {
             account.owed += tokens * account.asked / freshShare();
-            drawing.pay(account, account.pool.draws(random(name, window, DRAW_PLACE)), (double) tokens / fresh.size());
+            account.pool.draw(
+                    random(name, window, DRAW_PLACE),
+                    draws -> drawing.pay(account, draws, (double) tokens / fresh.size()));
         });
         Account replay = accounts.get(Stages.REPLAY);
         if (replay != null) {
@@ -219,8 +221,7 @@ final class Mixer {
 
     private void offer(Account account, Row row) {
         if (row.part() == 0) {
-            account.pool.offer(new Slots.Kept(
-                    row.entry().origin(), row.entry().body(), config.stages().join() != null));
+            account.pool.offer(new Slots.Kept(row.entry().origin(), row.entry().body()));
         }
     }
 
@@ -251,9 +252,9 @@ final class Mixer {
         void pay(Account account, Iterator<Slots.Kept> draws, double freshLength) {
             double usualLength = Math.max(freshLength, 1);
             // A small first round finds out how long this pool's sentences are.
-            for (int most = 32; account.owed > 0 && account.asked > 0 && draws.hasNext() && room > 0; most *= 8) {
+            for (int most = 32; account.owed > 0 && account.asked > 0 && room > 0 && draws.hasNext(); most *= 8) {
                 List<Entry> round = new ArrayList<>();
-                while (round.size() < Math.min(most, account.owed / usualLength) && draws.hasNext() && room > 0) {
+                while (round.size() < Math.min(most, account.owed / usualLength) && room > 0 && draws.hasNext()) {
                     Slots.Kept drawn = draws.next();
                     if (holdout.admits(drawn.body())) {
                         round.add(new Entry(Entry.Kind.DRAWN, drawn.origin(), drawn.body(), window, places++));

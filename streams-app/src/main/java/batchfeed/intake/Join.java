@@ -15,6 +15,7 @@ import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
 import batchfeed.store.Space;
 import batchfeed.store.Store;
+import com.google.common.collect.Iterables;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -183,7 +184,7 @@ final class Join {
     private List<String> missing(Sentence sentence) {
         List<String> missing = new ArrayList<>(0);
         for (List<String> choices : needs) {
-            if (choices.stream().noneMatch(sentence::has)) {
+            if (!Iterables.any(choices, sentence::has)) {
                 missing.add(choices.get(0));
             }
         }

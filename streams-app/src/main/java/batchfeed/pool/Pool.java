@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import batchfeed.config.Stages;
 import batchfeed.store.Space;
+import com.google.common.collect.AbstractIterator;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -12,10 +13,13 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import java.util.function.ToIntFunction;
 import java.util.random.RandomGenerator;
-import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A uniform sample of all the sentences that it was offered, by reservoir sampling. A balanced one is such a sample of
@@ -86,30 +90,35 @@ public final class Pool {
         }
     }
 
-    /** Its sentences in random order, each at most once. The pool must not change meanwhile. */
-    public Iterator<Slots.Kept> draws(RandomGenerator random) {
-        List<Deck> decks = strata().stream()
+    /** Hands over its sentences in random order, each at most once. The pool must not change meanwhile. */
+    public void draw(RandomGenerator random, Consumer<Iterator<Slots.Kept>> taker) {
+        List<Deck> all = strata().stream()
                 .filter(stratum -> stratum.size > 0)
                 .map(Deck::new)
-                .collect(Collectors.toCollection(ArrayList::new));
-        return new Iterator<>() {
+                .toList();
+        List<Deck> decks = new ArrayList<>(all);
+        taker.accept(new AbstractIterator<>() {
             @Override
-            public boolean hasNext() {
-                return !decks.isEmpty();
-            }
-
-            @Override
-            public Slots.Kept next() {
-                Deck deck = balance == Stages.Balance.NONE
-                        ? weighted(decks, each -> each.left, random)
-                        : decks.get(random.nextInt(decks.size()));
-                Slots.Kept drawn = slots.get(deck.stratum, deck.draw(random));
-                if (deck.left == 0) {
-                    decks.remove(deck);
+            protected Slots.@Nullable Kept computeNext() {
+                while (!decks.isEmpty()) {
+                    Deck deck = balance == Stages.Balance.NONE
+                            ? weighted(decks, each -> each.left, random)
+                            : decks.get(random.nextInt(decks.size()));
+                    int slot = deck.draw(random);
+                    if (deck.left == 0) {
+                        decks.remove(deck);
+                    }
+                    Slots.Kept drawn = slots.get(deck.stratum, slot);
+                    if (drawn != null) {
+                        return drawn;
+                    }
+                    deck.withdrawn.add(slot);
                 }
-                return drawn;
+                return endOfData();
             }
-        };
+        });
+        // From the top, since a removal moves the last sentence.
+        all.forEach(deck -> deck.withdrawn.descendingSet().forEach(slot -> slots.remove(deck.stratum, slot)));
     }
 
     private void evict(RandomGenerator random) {
@@ -143,6 +152,7 @@ public final class Pool {
     private static final class Deck {
         final Stratum stratum;
         final Map<Integer, Integer> moved = new HashMap<>();
+        final NavigableSet<Integer> withdrawn = new TreeSet<>();
         int left;
 
         Deck(Stratum stratum) {

@@ -8,10 +8,8 @@ import batchfeed.record.Body;
 import batchfeed.record.Origin;
 import batchfeed.store.Space;
 import batchfeed.store.Store;
-import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
@@ -20,17 +18,24 @@ import org.jspecify.annotations.Nullable;
 
 /** The stored sentences of one window's pools. Only the strata's sizes are in memory. */
 public final class Slots {
-    /** @param indexed whether it can be found by its id, which costs a write */
-    public record Kept(Origin origin, Body body, boolean indexed) {}
+    public record Kept(Origin origin, Body body) {}
+
+    private static final byte[] WITHDRAWALS_KEY = Space.POOL_WITHDRAWN.key().toBytes();
 
     private final Store store;
+    private final Pages pages;
     private final Map<String, NavigableMap<String, Stratum>> pools = new HashMap<>();
     private final Map<String, Integer> sizes = new HashMap<>();
     private final Set<Stratum> changed = new LinkedHashSet<>();
 
+    /** Their number is the clock that tells whether a sentence was kept before its id was withdrawn. */
+    private long withdrawals;
+
     public Slots(Store store) {
         this.store = store;
-        for (byte[] key : store.keysStartingWith(Space.POOL_STRATUM.key().toBytes())) {
+        pages = new Pages(store);
+        withdrawals = numberAt(WITHDRAWALS_KEY);
+        for (byte[] key : store.keysIn(Space.POOL_STRATUM)) {
             AvroInput names = new AvroInput(key, 1);
             AvroInput counts = new AvroInput(requireNonNull(store.get(key)), 0);
             Stratum stratum = stratum(names.string(), names.string());
@@ -40,20 +45,21 @@ public final class Slots {
         changed.clear();
     }
 
-    /** Takes every sentence with this id out of every pool. */
+    /**
+     * No sentence that any pool now has with this id will be drawn. It is dropped when a draw comes upon it, since
+     * finding it by its id would cost every sentence a write.
+     */
     public void withdraw(String id) {
-        byte[] prefix = idKey(id).toBytes();
-        // Removing one may move another, so the rest are looked up again.
-        for (List<byte[]> keys = store.keysStartingWith(prefix);
-                !keys.isEmpty();
-                keys = store.keysStartingWith(prefix)) {
-            AvroInput place = new AvroInput(keys.get(0), prefix.length);
-            remove(stratum(place.string(), place.string()), place.integer());
+        if (sizes.values().stream().anyMatch(size -> size > 0)) {
+            byte[] count = new AvroOutput(16).number(++withdrawals).toBytes();
+            store.put(withdrawalKey(id), count);
+            store.put(WITHDRAWALS_KEY, count);
         }
     }
 
     /** Changes are safe only after this. */
     public void save() {
+        pages.save();
         changed.forEach(stratum -> store.put(
                 stratum.key(Space.POOL_STRATUM.key()).toBytes(),
                 new AvroOutput(24).number(stratum.size).number(stratum.offered).toBytes()));
@@ -78,47 +84,37 @@ public final class Slots {
         changed.add(stratum);
     }
 
+    /** Null if it has been withdrawn. */
+    @Nullable
     Kept get(Stratum stratum, int slot) {
-        AvroInput in = new AvroInput(requireNonNull(store.get(slotKey(stratum, slot))), 0);
-        return new Kept(Origin.read(in), Body.read(in), in.bool());
+        AvroInput in = new AvroInput(pages.get(stratum, slot), 0);
+        Kept kept = new Kept(Origin.read(in), Body.read(in));
+        long keptAt = in.number();
+        String id = keptAt == withdrawals ? null : kept.body().id();
+        return id != null && numberAt(withdrawalKey(id)) > keptAt ? null : kept;
     }
 
     void append(Stratum stratum, Kept sentence) {
-        write(stratum, stratum.size, sentence);
+        replace(stratum, stratum.size, sentence);
         resize(stratum, 1);
     }
 
     void replace(Stratum stratum, int slot, Kept sentence) {
-        index(stratum, slot, get(stratum, slot), null);
-        write(stratum, slot, sentence);
+        AvroOutput value =
+                sentence.origin().writeTo(new AvroOutput(sentence.body().bytes().length + 48));
+        pages.set(
+                stratum,
+                slot,
+                sentence.body().writeTo(value).number(withdrawals).toBytes());
     }
 
     /** The last sentence takes its slot. */
     void remove(Stratum stratum, int slot) {
-        int last = stratum.size - 1;
-        Kept moved = get(stratum, last);
-        index(stratum, last, moved, null);
-        if (slot < last) {
-            replace(stratum, slot, moved);
+        if (slot < stratum.size - 1) {
+            pages.set(stratum, slot, pages.get(stratum, stratum.size - 1));
         }
-        store.put(slotKey(stratum, last), null);
+        pages.removeLast(stratum);
         resize(stratum, -1);
-    }
-
-    private void write(Stratum stratum, int slot, Kept sentence) {
-        AvroOutput value =
-                sentence.origin().writeTo(new AvroOutput(sentence.body().bytes().length + 48));
-        store.put(
-                slotKey(stratum, slot),
-                sentence.body().writeTo(value).bool(sentence.indexed()).toBytes());
-        index(stratum, slot, sentence, new byte[1]);
-    }
-
-    private void index(Stratum stratum, int slot, Kept sentence, byte @Nullable [] mark) {
-        String id = sentence.indexed() ? sentence.body().id() : null;
-        if (id != null) {
-            store.put(stratum.key(idKey(id)).number(slot).toBytes(), mark);
-        }
     }
 
     private void resize(Stratum stratum, int by) {
@@ -127,14 +123,12 @@ public final class Slots {
         changed.add(stratum);
     }
 
-    private static AvroOutput idKey(String id) {
-        return Space.POOL_ID.key().string(Space.shortened(id));
+    private long numberAt(byte[] key) {
+        byte[] stored = store.get(key);
+        return stored == null ? 0 : new AvroInput(stored, 0).number();
     }
 
-    /** Big-endian, so that a growing pool writes its keys in order. */
-    private static byte[] slotKey(Stratum stratum, int slot) {
-        return stratum.key(Space.POOL_SLOT.key())
-                .raw(ByteBuffer.allocate(Integer.BYTES).putInt(slot).array())
-                .toBytes();
+    private static byte[] withdrawalKey(String id) {
+        return Space.POOL_WITHDRAWN.key().string(Space.shortened(id)).toBytes();
     }
 }

@@ -9,9 +9,9 @@ import batchfeed.kafka.TopicScan;
 import batchfeed.meta.BackendNote;
 import batchfeed.meta.FeedDescription;
 import batchfeed.meta.LiveShares;
-import batchfeed.read.AchievedShares;
 import batchfeed.protocol.Progress;
 import batchfeed.protocol.Written;
+import batchfeed.read.AchievedShares;
 import batchfeed.stream.BatchCounter;
 import batchfeed.stream.FeedLogs;
 import batchfeed.stream.OpenWindows;
@@ -145,7 +145,8 @@ public record FeedStatus(
         return JSON.valueToTree(this);
     }
 
-    private static Map<String, Share> mix(Cluster cluster, FeedConfig config, FeedDescription feed, StageStatus stages) {
+    private static Map<String, Share> mix(
+            Cluster cluster, FeedConfig config, FeedDescription feed, StageStatus stages) {
         Map<String, Double> asked = new LiveShares(cluster, config.topics()).asked(feed.mix());
         AchievedShares achieved = AchievedShares.read(cluster, config.topics(), asked.keySet());
         Map<String, Share> mix = new LinkedHashMap<>();

@@ -20,10 +20,7 @@ public final class MemoryStore implements Store {
     }
 
     @Override
-    public List<byte[]> keysStartingWith(byte[] prefix) {
-        return values.tailMap(prefix).keySet().stream()
-                .takeWhile(key ->
-                        key.length >= prefix.length && Arrays.equals(key, 0, prefix.length, prefix, 0, prefix.length))
-                .toList();
+    public List<byte[]> keysFrom(byte[] first, int most) {
+        return values.tailMap(first).keySet().stream().limit(most).toList();
     }
 }

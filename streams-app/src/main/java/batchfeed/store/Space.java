@@ -17,8 +17,9 @@ public enum Space {
     SEEN,
     SEEN_TIMES,
     POOL_STRATUM,
-    POOL_SLOT,
-    POOL_ID;
+    POOL_PAGE,
+    POOL_LARGE,
+    POOL_WITHDRAWN;
 
     private static final int LONGEST_NAME = 128;
 

@@ -10,5 +10,19 @@ public interface Store {
     /** Null deletes it. */
     void put(byte[] key, byte @Nullable [] value);
 
-    List<byte[]> keysStartingWith(byte[] prefix);
+    /** In the order of their unsigned bytes, starting with {@code first} or the next one that is there. */
+    List<byte[]> keysFrom(byte[] first, int most);
+
+    /** For a kind of key that has few. */
+    default List<byte[]> keysIn(Space space) {
+        byte[] prefix = space.key().toBytes();
+        for (int most = 16; ; most *= 4) {
+            List<byte[]> keys = keysFrom(prefix, most).stream()
+                    .takeWhile(key -> key[0] == prefix[0])
+                    .toList();
+            if (keys.size() < most) {
+                return keys;
+            }
+        }
+    }
 }

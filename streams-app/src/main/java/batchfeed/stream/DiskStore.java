@@ -1,10 +1,9 @@
 package batchfeed.stream;
 
 import batchfeed.store.Store;
-import java.util.ArrayList;
+import com.google.common.collect.Streams;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.state.KeyValueIterator;
 import org.apache.kafka.streams.state.KeyValueStore;
@@ -37,12 +36,10 @@ record DiskStore(KeyValueStore<byte[], byte[]> store) implements Store {
     }
 
     @Override
-    public List<byte[]> keysStartingWith(byte[] prefix) {
-        List<byte[]> keys = new ArrayList<>();
-        try (KeyValueIterator<byte[], byte[]> found = store.prefixScan(prefix, new ByteArraySerializer())) {
-            found.forEachRemaining(pair -> keys.add(pair.key));
+    public List<byte[]> keysFrom(byte[] first, int most) {
+        try (KeyValueIterator<byte[], byte[]> found = store.range(first, null)) {
+            return Streams.stream(found).limit(most).map(pair -> pair.key).toList();
         }
-        return keys;
     }
 
     /** Keeps the buffers, indexes and filters of all the process's stores in one cache. Kafka Streams makes it by reflection. */
@@ -65,6 +62,8 @@ record DiskStore(KeyValueStore<byte[], byte[]> store) implements Store {
                     .setMetadataBlockSize(32 << 10)
                     .setPinTopLevelIndexAndFilter(true);
             options.setTableFormatConfig(table).setWriteBufferManager(BUFFERS);
+            // Kafka Streams would leave the largest files without a filter, as if every key that is sought were there.
+            options.setOptimizeFiltersForHits(false);
             options.setMemtablePrefixBloomSizeRatio(0.05).setMemtableWholeKeyFiltering(true);
         }
 

@@ -8,6 +8,7 @@ import batchfeed.intake.Intake;
 import batchfeed.protocol.Item;
 import batchfeed.protocol.Marker;
 import batchfeed.record.AvroInput;
+import batchfeed.store.FilteredStore;
 import batchfeed.store.Space;
 import batchfeed.store.Store;
 import batchfeed.store.StoredQueue;
@@ -54,7 +55,8 @@ final class StoredIntake implements Restarting.State {
         FeedConfig config = parts.pipeline().config();
         topics = config.topics();
         joins = config.stages().join() != null;
-        store = new DiskStore(context.getStateStore(STORE));
+        Store disk = new DiskStore(context.getStateStore(STORE));
+        store = joins || config.stages().dedupe() != null ? new FilteredStore(disk) : disk;
         progress = IntakeProgress.load(store, staging.first());
         dealer = new Dealer(progress);
         intake = parts.pipeline().intake(store, progress.endsSent(), this::deal);

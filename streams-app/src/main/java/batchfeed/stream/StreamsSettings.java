@@ -64,7 +64,9 @@ final class StreamsSettings {
 
         values.put("compression.type", "lz4");
         // The batch topic's limit follows max-bytes, and holds for a pack of batches too.
-        values.put("batch.size", Math.min(Limits.PACK_BYTES, config.batch().maxBytes() + Limits.RECORD_OVERHEAD_BYTES / 2));
+        values.put(
+                "batch.size",
+                Math.min(Limits.PACK_BYTES, config.batch().maxBytes() + Limits.RECORD_OVERHEAD_BYTES / 2));
         values.put("max.partition.fetch.bytes", 1 << 20);
         values.put("fetch.max.bytes", 8 << 20);
         values.put("max.poll.records", 1024);

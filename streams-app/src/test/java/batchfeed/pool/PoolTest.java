@@ -34,13 +34,16 @@ class PoolTest {
     private static Slots.Kept sentence(int number, String label) {
         return new Slots.Kept(
                 new Origin(null, 0, number),
-                Body.of(Sentence.builder().id("s" + number % 40).label(label).build()),
-                true);
+                Body.of(Sentence.builder()
+                        .id("s" + number % 40)
+                        .label(label)
+                        .text("x".repeat(number % 7 * 300))
+                        .build()));
     }
 
     private static List<Slots.Kept> drawn(Pool pool, long seed) {
         List<Slots.Kept> all = new ArrayList<>();
-        pool.draws(new SplittableRandom(seed)).forEachRemaining(all::add);
+        pool.draw(new SplittableRandom(seed), draws -> draws.forEachRemaining(all::add));
         return all;
     }
 
@@ -90,6 +93,7 @@ class PoolTest {
                         .toList();
                 slots.withdraw(id);
                 assertThat(drawn(pool, 2)).map(Slots.Kept::origin).containsExactlyInAnyOrderElementsOf(others);
+                assertThat(pool.size()).isEqualTo(others.size());
             }
             if (number % 500 == 499) {
                 slots.save();
@@ -100,7 +104,34 @@ class PoolTest {
         }
 
         assertThat(pool.size()).isBetween(20, 30);
-        assertThat(store.keysStartingWith(Space.POOL_SLOT.key().toBytes())).hasSize(pool.size());
-        assertThat(store.keysStartingWith(Space.POOL_ID.key().toBytes())).hasSize(pool.size());
+        List<Slots.Kept> left = drawn(pool, 3);
+        assertThat(left)
+                .allSatisfy(kept -> assertThat(kept.body().sentence().text())
+                        .hasSize((int) kept.origin().offset() % 7 * 300));
+        slots.save();
+        assertThat(store.keysIn(Space.POOL_LARGE)).hasSize((int)
+                left.stream().filter(kept -> kept.origin().offset() % 7 > 3).count());
+        for (int id = 0; id < 40; id++) {
+            slots.withdraw("s" + id);
+        }
+        assertThat(drawn(pool, 4)).isEmpty();
+        slots.save();
+        assertThat(store.keysIn(Space.POOL_PAGE)).isEmpty();
+        assertThat(store.keysIn(Space.POOL_LARGE)).isEmpty();
+    }
+
+    @Test
+    void aSentenceThatComesAfterItsIdWasWithdrawnIsDrawn() {
+        Slots slots = new Slots(store);
+        Pool pool = pool(slots, 10, Stages.Balance.NONE, 1);
+        pool.offer(sentence(1, "wrong"));
+        slots.withdraw("s1");
+        pool.offer(sentence(41, "right"));
+        slots.withdraw("s2");
+        slots.save();
+
+        assertThat(drawn(pool(new Slots(store), 10, Stages.Balance.NONE, 1), 1))
+                .map(kept -> kept.origin().offset())
+                .containsExactly(41L);
     }
 }

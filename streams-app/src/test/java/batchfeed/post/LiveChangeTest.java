@@ -1,58 +1,16 @@
 package batchfeed.post;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
-import batchfeed.admin.FeedReset;
-import batchfeed.admin.FeedTopics;
-import batchfeed.config.FeedConfig;
-import batchfeed.corpus.Corpus;
-import batchfeed.corpus.CorpusFile;
-import batchfeed.corpus.Format;
-import batchfeed.corpus.Order;
-import batchfeed.corpus.ReadSettings;
-import batchfeed.kafka.Cluster;
-import batchfeed.kafka.Configs;
-import batchfeed.kafka.SharedBroker;
-import batchfeed.kafka.TopicScan;
-import batchfeed.local.LocalStack;
-import batchfeed.meta.AddedLabels;
-import batchfeed.meta.FeedDescription;
 import batchfeed.meta.LiveShares;
 import batchfeed.protocol.HeaderText;
 import batchfeed.protocol.Marker;
-import batchfeed.protocol.Retry;
-import batchfeed.protocol.Written;
-import batchfeed.record.BadSentence;
-import batchfeed.record.Origin;
 import batchfeed.record.Reason;
-import batchfeed.record.Rejected;
-import batchfeed.record.Sentence;
-import batchfeed.registry.SentenceDecoder;
-import batchfeed.registry.WireFormat;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Collectors;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 class LiveChangeTest extends WithPostedFeed {
     @Test
@@ -110,5 +68,4 @@ class LiveChangeTest extends WithPostedFeed {
         feed("");
         assertThatThrownBy(() -> new MixChange(cluster, config)).hasMessageContaining("has no pools");
     }
-
 }

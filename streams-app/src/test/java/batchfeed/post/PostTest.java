@@ -13,25 +13,17 @@ import batchfeed.corpus.CorpusFile;
 import batchfeed.corpus.Format;
 import batchfeed.corpus.Order;
 import batchfeed.corpus.ReadSettings;
-import batchfeed.kafka.Cluster;
 import batchfeed.kafka.Configs;
 import batchfeed.kafka.SharedBroker;
-import batchfeed.kafka.TopicScan;
-import batchfeed.local.LocalStack;
 import batchfeed.meta.AddedLabels;
 import batchfeed.meta.FeedDescription;
-import batchfeed.meta.LiveShares;
-import batchfeed.protocol.HeaderText;
 import batchfeed.protocol.Marker;
 import batchfeed.protocol.Retry;
-import batchfeed.protocol.Written;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Origin;
 import batchfeed.record.Reason;
 import batchfeed.record.Rejected;
 import batchfeed.record.Sentence;
-import batchfeed.registry.SentenceDecoder;
-import batchfeed.registry.WireFormat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,19 +32,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 class PostTest extends WithPostedFeed {
     @Test
@@ -290,5 +274,4 @@ class PostTest extends WithPostedFeed {
             return poster.sentences();
         }
     }
-
 }
