@@ -83,7 +83,7 @@ def main() -> None:
     if "memory" in options.only:
         extras.memory(text, settings)
     if "stages" in options.only:
-        stages.cost(text, options.corpus, options.rounds, options.warm_up)
+        stages.cost(text, options.corpus, options.rounds)
     if "stage-memory" in options.only:
         stages.memory(text, options.corpus)
     if not agreed:

@@ -15,43 +15,37 @@ from feedbench.workload import Workload, halves
 
 LABELS = ["short", "long"]
 LABEL_DELAY = 1000
+WARM_EPOCHS = 3
+TIMED_EPOCHS = 5
 ALL_ON: dict[str, Any] = {"join": {"wait": "24h"}, "dedupe": {"match": "exact"}, "mix": {"replay": {"share": "30%"}}}
 SMALL_HEAP = "-Xmx512m"
 
 
-def cost(work: Workload, corpus: Path, rounds: int, warm_up: int) -> None:
-    """Each text's label is a record of its own, which comes a thousand texts later."""
+def cost(work: Workload, corpus: Path, rounds: int) -> None:
+    """A long run, since RocksDB and the broker compact in bursts, and that is part of the cost."""
     seen, unseen = halves(corpus)
     usual = race.Race(work, corpus, 0, {})
-    ours = Figures()
-    with _running(work, ALL_ON) as (stack, folder):
-        epochs = max(1, warm_up // len(seen))
-        cpu = wall = 0.0
-        for epoch in range(epochs):
-            file = _write(folder, _late_labels(seen, f"warm{epoch}-"))
-            start = time.monotonic()
-            cpu += _timed(stack, file)
-            wall += time.monotonic() - start
-        for number, part in enumerate(unseen[start::rounds] for start in range(rounds)):
-            seconds = _timed(stack, _write(folder, _late_labels(part, f"timed{number}-")))
-            ours.add("stages", race.MICRO * seconds / len(part))
+    micros, rates = Figures(), Figures()
+    for _ in range(rounds):
+        for name, records in (("a sentence is one record", _whole), ("its label comes apart", _late_labels)):
+            with _running(work, ALL_ON) as (stack, folder):
+                for epoch in range(WARM_EPOCHS):
+                    _timed(stack, _write(folder, records(seen, f"warm{epoch}-")))
+                cpu, wall = stack.cpu_seconds(), 0.0
+                for epoch in range(TIMED_EPOCHS):
+                    file = _write(folder, records(unseen + seen, f"timed{epoch}-"))
+                    start = time.monotonic()
+                    _timed(stack, file)
+                    wall += time.monotonic() - start
+                count = TIMED_EPOCHS * (len(unseen) + len(seen))
+                micros.add(name, race.MICRO * (stack.cpu_seconds() - cpu) / count)
+                rates.add(name, count / wall)
             usual.run(peers.USUAL)
     theirs = usual.cost.median(peers.USUAL)
-    # The timed rounds are too short to hold their part of RocksDB's and the broker's compactions.
-    sustained = race.MICRO * cpu / (epochs * len(seen))
     print_table(
-        ["", "CPU µs a fresh sentence"],
-        [
-            [
-                "batchfeed with join, exact dedupe and 30% replay",
-                f"{ours.summary('stages')}; {ours.median('stages') / theirs:.2f}× the usual way",
-            ],
-            [
-                f"the same over its warm-up, at {epochs * len(seen) / wall:,.0f} sentences a second",
-                f"{sustained:.1f}; {sustained / theirs:.2f}× the usual way",
-            ],
-            [peers.USUAL, usual.cost.summary(peers.USUAL)],
-        ],
+        ["join, exact dedupe and 30% replay", "CPU µs a fresh sentence", "times the usual way's", "sentences a second"],
+        [[name, micros.summary(name), f"{micros.median(name) / theirs:.2f}", rates.summary(name)] for name in micros]
+        + [[peers.USUAL, usual.cost.summary(peers.USUAL), "", ""]],
     )
 
 
@@ -97,6 +91,10 @@ def _label(text: str) -> str:
 
 def _labelled(lines: list[str], count: int, source: str) -> Iterator[dict[str, str]]:
     return ({"text": (text := lines[i % len(lines)]), "label": _label(text), "source": source} for i in range(count))
+
+
+def _whole(lines: list[str], prefix: str) -> Iterator[dict[str, str]]:
+    return ({"id": f"{prefix}{place}", "text": line, "label": _label(line)} for place, line in enumerate(lines))
 
 
 def _late_labels(lines: list[str], prefix: str) -> Iterator[dict[str, str]]:

@@ -8,6 +8,7 @@ import batchfeed.intake.Intake;
 import batchfeed.plan.Planner;
 import batchfeed.primitive.Digest;
 import batchfeed.protocol.Item;
+import batchfeed.record.Entry;
 import batchfeed.store.Store;
 import batchfeed.task.Task;
 import batchfeed.tensor.Backend;
@@ -54,6 +55,11 @@ public final class Pipeline {
 
     public Task task() {
         return task;
+    }
+
+    /** For an entry that was stored under an earlier config. */
+    public boolean holdsOut(Entry entry) {
+        return entry.kind() != Entry.Kind.WITHDRAWAL && !holdout.admits(entry.body());
     }
 
     /** Waits until ND4J has loaded. */

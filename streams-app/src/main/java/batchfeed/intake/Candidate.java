@@ -2,6 +2,10 @@ package batchfeed.intake;
 
 import batchfeed.protocol.Item;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Field;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import batchfeed.record.Origin;
 import batchfeed.record.Reason;
 import batchfeed.record.Rejected;
@@ -19,6 +23,15 @@ record Candidate(Sentence sentence, Item.Posted posted, long epoch) {
 
     Item.Refused rejected(Reason reason, String why) {
         return new Item.Refused(Rejected.of(new BadSentence(reason, why), origin(), sentence));
+    }
+
+    /** With only these fields, and its labels in one order, since a multi-label row does not show theirs. */
+    static Sentence comparable(Sentence sentence, Set<Field<?>> fields) {
+        Sentence some = sentence.only(fields::contains);
+        List<String> labels = some.get(Field.LABELS);
+        return labels == null
+                ? some
+                : some.toBuilder().set(Field.LABELS, List.copyOf(new TreeSet<>(labels))).build();
     }
 
     static String describe(Origin origin) {

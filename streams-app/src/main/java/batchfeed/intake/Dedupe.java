@@ -92,7 +92,7 @@ final class Dedupe {
     }
 
     private byte[] key(Candidate candidate) {
-        Sentence sentence = candidate.sentence().only(compared::contains);
+        Sentence sentence = Candidate.comparable(candidate.sentence(), compared);
         AvroOutput content = new AvroOutput(256).number(candidate.epoch());
         columns.forEach(column ->
                 content.decimal(requireNonNullElse(candidate.sentence().number(column), Double.NaN)));

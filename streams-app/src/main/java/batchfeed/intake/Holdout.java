@@ -11,6 +11,7 @@ import batchfeed.corpus.ReadSettings;
 import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
+import batchfeed.record.BadSentence;
 import batchfeed.record.Body;
 import batchfeed.record.Field;
 import batchfeed.record.Sentence;
@@ -54,9 +55,13 @@ public final class Holdout {
         runs = rare(allRuns.build().sorted().toArray());
     }
 
-    /** For a pool's sentence, which may have been kept before the files were named. */
+    /** For a sentence in a pool or a window, which may have been stored before the files were named. */
     public boolean admits(Body body) {
-        return inputs.length + runs.length == 0 || objection(body.sentence()) == null;
+        try {
+            return inputs.length + runs.length == 0 || objection(body.sentence()) == null;
+        } catch (BadSentence rejectedWhenEncoded) {
+            return true;
+        }
     }
 
     /** Why the sentence must not be trained on, or null if it may. */

@@ -84,6 +84,11 @@ final class Join {
     /** @throws BadSentence if the merged sentence would be too large */
     void accept(Candidate record, String id, long now) {
         byte[] key = Space.JOINED.key().string(Space.shortened(id)).toBytes();
+        Origin retried = record.posted().retried();
+        if (retried != null && store.get(correctedKey(retried)) != null) {
+            next.refuse(record.rejected(Reason.DUPLICATE, "it has been corrected since it was rejected"));
+            return;
+        }
         byte[] stored = store.get(key);
         if (stored == null) {
             keep(key, record, null, now);
@@ -92,8 +97,8 @@ final class Join {
         Known known = Known.read(stored);
         Candidate old = known.sentence();
         Sentence merged = old.sentence().mergedWith(record.sentence());
-        boolean changes = !merged.only(read::contains).equals(old.sentence().only(read::contains));
-        boolean isRetry = record.posted().retried() != null;
+        boolean changes = !Candidate.comparable(merged, read).equals(Candidate.comparable(old.sentence(), read));
+        boolean isRetry = retried != null;
         boolean repeats = missing(record.sentence()).isEmpty() && (isRetry || record.epoch() > old.epoch());
         if (changes ? isRetry && known.wentOn() : !repeats) {
             next.refuse(record.rejected(
@@ -103,11 +108,12 @@ final class Join {
             return;
         }
         Item.Posted posted = new Item.Posted(
-                record.origin(), Body.of(merged), record.posted().retried());
+record.origin(), Body.of(merged), retried);
         if (!known.wentOn()) {
             counts.merged++;
         } else if (changes) {
             counts.corrected++;
+            store.put(correctedKey(old.origin()), new byte[1]);
             next.withdraw(old);
         }
         keep(key, new Candidate(merged, posted, record.epoch()), known, now);
@@ -138,6 +144,11 @@ final class Join {
     void save() {
         expiry.save();
         store.put(WAITING_KEY, new AvroOutput(16).number(waiting).toBytes());
+    }
+
+    /** Outlasts {@code wait}, because the old form may have been rejected, and be retried at any time. */
+    private static byte[] correctedKey(Origin old) {
+        return old.writeTo(Space.CORRECTED.key()).toBytes();
     }
 
     private void giveUp(byte[] key, Known known, long now) {

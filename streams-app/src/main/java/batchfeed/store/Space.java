@@ -19,7 +19,8 @@ public enum Space {
     POOL_STRATUM,
     POOL_PAGE,
     POOL_LARGE,
-    POOL_WITHDRAWN;
+    POOL_WITHDRAWN,
+    CORRECTED;
 
     private static final int LONGEST_NAME = 128;
 

@@ -1,5 +1,6 @@
 package batchfeed.stream;
 
+import static java.util.function.Predicate.not;
 import static batchfeed.stream.WindowStore.NEVER;
 
 import batchfeed.batching.Sink;
@@ -7,6 +8,8 @@ import batchfeed.batching.Window;
 import batchfeed.protocol.Item;
 import batchfeed.protocol.Marker;
 import batchfeed.protocol.Written;
+import batchfeed.record.BadSentence;
+import batchfeed.record.Reason;
 import batchfeed.record.Batch;
 import batchfeed.record.BatchAvro;
 import batchfeed.record.Entry;
@@ -56,7 +59,10 @@ final class StoredWindow implements Sink, Restarting.State {
         window = parts.pipeline().window(partition, parts.sentencePartitions(), parts.fingerprint(), pools);
         WindowStore.Contents stored = store.load(partition);
         unread = stored;
-        window.restore(stored.state().window(), stored.carried(), stored.state().shares());
+        window.restore(
+                stored.state().window(),
+                stored.carried().stream().filter(not(parts.pipeline()::holdsOut)).toList(),
+                stored.state().shares());
         cursor = stored.state().cursor();
         lastParcel = stored.state().lastParcel();
         openedAt = stored.state().openedAt();
@@ -123,14 +129,27 @@ final class StoredWindow implements Sink, Restarting.State {
         unread = null;
         parts.labels().refresh();
         store.clearOpen();
-
+        stored.carried().stream().filter(parts.pipeline()::holdsOut).forEach(this::rejectHeldOut);
         while (!stored.open().isEmpty()) {
             for (Entry entry : stored.state().entries(stored.open().remove(), partition)) {
                 if (stored.state().format() == 1 && entry.origin().offset() > cursor.offset()) {
                     cursor = new Cursor(Cursor.UNKNOWN_EPOCH, entry.origin().offset());
                 }
-                window.add(entry.kind(), entry.origin(), entry.body(), this);
+                if (parts.pipeline().holdsOut(entry)) {
+                    rejectHeldOut(entry);
+                } else {
+                    window.add(entry.kind(), entry.origin(), entry.body(), this);
+                }
             }
+        }
+    }
+
+    private void rejectHeldOut(Entry entry) {
+        if (entry.kind() == Entry.Kind.FRESH) {
+            rejected(Rejected.of(
+                    new BadSentence(Reason.HELD_OUT, "it matches a file that was held out while it waited in a window"),
+                    entry.origin(),
+                    entry.body()));
         }
     }
 

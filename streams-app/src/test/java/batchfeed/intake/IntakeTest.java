@@ -13,6 +13,7 @@ import batchfeed.record.Body;
 import batchfeed.record.Origin;
 import batchfeed.store.MemoryStore;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
@@ -123,6 +124,36 @@ class IntakeTest {
 
         assertThat(feed.positions()).containsExactly(List.of(0L, 1L), List.of(4L));
         assertThat(rejects(feed)).containsExactly("2 duplicate", "3 duplicate");
+    }
+
+    @Test
+    void aFormThatWasCorrectedIsNotRetriedEvenAfterItsIdIsForgotten() {
+        List<Item> out = new ArrayList<>();
+        Intake intake = Pipeline.load(Feeds.config(folder, BASE + "join: {wait: 1s}"))
+                .intake(new MemoryStore(), new long[1], out::add);
+        Body typo = Body.of(Feeds.sentence("{'id': '1', 'text': 'a', 'label': 'typo'}"));
+        Body mended = Body.of(Feeds.sentence("{'id': '1', 'text': 'a', 'label': 'new'}"));
+        intake.accept(new Item.Posted(new Origin(null, 0, 0), typo, null), 0);
+        intake.accept(new Item.Posted(new Origin(null, 0, 1), mended, null), 0);
+        assertThat(intake.expireSome(5000, 5000)).isTrue();
+        out.clear();
+
+        intake.accept(new Item.Posted(new Origin(null, 0, 2), typo, new Origin(null, 0, 0)), 5000);
+        intake.accept(new Item.Posted(new Origin(null, 0, 3), mended, new Origin(null, 0, 1)), 5000);
+
+        assertThat(out).hasExactlyElementsOfTypes(Item.Refused.class, Item.Posted.class);
+    }
+
+    @Test
+    void theOrderOfASentencesLabelsMakesNoDifference() {
+        Feeds feed = run(
+                "problem: multi-label\njoin:\ndedupe:",
+                "{'id': '1', 'text': 'a', 'labels': ['a', 'b']}",
+                "{'id': '1', 'labels': ['b', 'a']}",
+                "{'text': 'a', 'labels': ['b', 'a', 'b']}",
+                "{'text': 'a', 'labels': ['b']}");
+
+        assertThat(rejects(feed)).containsExactly("1 duplicate", "2 duplicate");
     }
 
     @Test
