@@ -31,6 +31,7 @@ class StagesIT {
     private static final String STAGES = """
         inputs: [{topic: outcomes, input: json, fields: {id: ticket, label: colour}}]
         join: {wait: 1h}
+        holdout: [test.txt]
         dedupe: {match: normalized}
         mix: {replay: 30%}
         """;
@@ -53,12 +54,14 @@ class StagesIT {
                 IntStream.range(0, 25)
                         .forEach(
                                 i -> post(producer, i % 3, "{'id': 'old" + i + "', 'text': 'a lamp', 'label': 'red'}"));
+                post(producer, 0, "{'id': 'exam', 'text': 'The exam', 'label': 'red'}");
                 awaitTaken(run);
                 assertThat(run.stop()).isZero();
             }
             assertThat(OpenWindows.read(feed.cluster(), feed.config())).hasSize(3);
             forgetOffsets();
 
+            feed.write("test.txt", "the exam\n");
             feed.configure(BASE + STAGES);
             try (Child run = start()) {
                 end(producer, 1);
@@ -115,13 +118,13 @@ class StagesIT {
 
             feed.configure(BASE);
             try (Child run = start()) {
-                run.awaitWhileAlive(() -> feed.rejectedSoFar().size() >= 3);
+                run.awaitWhileAlive(() -> feed.rejectedSoFar().size() >= 4);
                 post(producer, 2, "{'text': 'alone', 'label': 'red', 'id': 'last'}");
                 IntStream.range(0, 3).forEach(partition -> end(producer, partition));
                 assertThat(freshIds(feed.batchesUntilEnd(3))).hasSize(67).contains("last");
                 assertThat(feed.rejectedSoFar())
                         .map(reject -> reject.sentence().id() + " " + reject.code())
-                        .containsExactlyInAnyOrder("second duplicate", "new40 unmatched", "new41 unmatched");
+                        .containsExactlyInAnyOrder("exam held-out", "second duplicate", "new40 unmatched", "new41 unmatched");
             }
         }
     }
