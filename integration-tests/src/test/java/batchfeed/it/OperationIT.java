@@ -8,6 +8,8 @@ import batchfeed.record.Sentence;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -85,6 +87,7 @@ class OperationIT {
                     .contains("not running", "2 records", "undecodable", "bert")
                     .doesNotContain("PROBLEM");
             assertThat(run.err()).contains("rejected 1 record (1 undecodable)");
+            assertThat(run.err().contains("CUDA")).isEqualTo(Files.exists(Path.of("/dev/nvidiactl")));
         }
     }
 

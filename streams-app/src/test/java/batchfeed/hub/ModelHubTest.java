@@ -11,9 +11,13 @@ import batchfeed.huggingface.HuggingFaceFiles;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpHandler;
 import com.sun.net.httpserver.HttpServer;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,6 +25,7 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
@@ -168,6 +173,22 @@ class ModelHubTest {
         environment.put("NO_PROXY", "example.org, 127.0.0.1");
         fetch();
         assertThat(proxied).isEmpty();
+    }
+
+    @Test
+    void aSecureHubIsReachedThroughATunnelOfHttpsProxy() throws Exception {
+        environment.put("HF_ENDPOINT", environment.get("HF_ENDPOINT").replace("http:", "https:"));
+        try (ServerSocket proxy = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            environment.put("HTTPS_PROXY", "127.0.0.1:" + proxy.getLocalPort());
+            proxy.setSoTimeout(20_000);
+            CompletableFuture<Path> fetched = CompletableFuture.supplyAsync(this::fetch);
+            try (Socket tunnel = proxy.accept()) {
+                assertThat(new BufferedReader(new InputStreamReader(tunnel.getInputStream(), UTF_8)).readLine())
+                        .startsWith(environment.get("HF_ENDPOINT").replace("https://", "CONNECT "));
+                tunnel.getOutputStream().write("HTTP/1.1 403 Forbidden\r\n\r\n".getBytes(UTF_8));
+                assertThatThrownBy(fetched::join).hasMessageContainingAll("cannot download", "403");
+            }
+        }
     }
 
     @Test

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import batchfeed.Logs;
 import batchfeed.error.UsageError;
 import batchfeed.protocol.Marker;
 import batchfeed.protocol.Retry;
@@ -83,10 +84,11 @@ class TopologyTest {
         feed.nextOffset = 0;
         feed.post("a");
         feed.leaderEpoch = 1;
-        feed.post("y");
+        String log = Logs.during(() -> feed.post("y", "y"));
         feed.mark(Marker.FLUSH);
 
-        assertThat(feed.batches()).containsExactly("batch 0 [0, 1, 2, 1]");
+        assertThat(feed.batches()).containsExactly("batch 0 [0, 1, 2, 1, 2]");
+        assertThat(log).hasLineCount(1).contains("test.sentences lost offsets 1 to 2 of partition 0");
     }
 
     @Test

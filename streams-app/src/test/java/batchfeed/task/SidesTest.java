@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import batchfeed.Feeds;
+import batchfeed.Logs;
 import batchfeed.error.UsageError;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -86,6 +88,17 @@ class SidesTest {
                 folder, LEFT + "task: causal-lm\ntokenizer: {path: @split-pattern}", "{'text': '1'}", "{'text': '12'}");
         assertThat(feed.spelled("input_ids")).containsExactly("<eos> <bos> 1 <eos>", "<bos> 1 2 <eos>");
         assertThat(feed.spelled("labels")).containsExactly("- - 1 <eos>", "- 1 2 <eos>");
+    }
+
+    @Test
+    void aTokenizerThatPadsOnTheLeftGivesANoticeUntilTheConfigChooses() throws IOException {
+        Files.copy(Feeds.tokenizer("wordpiece").resolve("tokenizer.json"), folder.resolve("tokenizer.json"));
+        Feeds.write(folder, "tokenizer_config.json", "{\"padding_side\": \"left\"}");
+        String config = "task: classification\nlabels: [x]\ntokenizer: {path: tokenizer.json}\n";
+        assertThat(Logs.during(() -> Feeds.run(folder, config))).containsOnlyOnce("batch.padding-side");
+        for (String chosen : List.of(LEFT, "batch: {padding-side: right}")) {
+            assertThat(Logs.during(() -> Feeds.run(folder, config + chosen))).doesNotContain("padding-side");
+        }
     }
 
     @Test
