@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import batchfeed.admin.FeedReset;
+import batchfeed.admin.FeedTopics;
 import batchfeed.batching.Pipeline;
 import batchfeed.error.UsageError;
 import batchfeed.meta.FeedDescription;
@@ -16,10 +17,13 @@ import batchfeed.stream.RunningFeed;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Feeds that run inside the tests' JVM, and are started again with another config or after their retention. */
 class RestartIT {
@@ -35,12 +39,77 @@ class RestartIT {
         assertRefused(
                 feed, "task: masked-lm", "task was classification and is masked-lm now, but the feed holds 1 batch");
         assertRefused(feed, CLASSIFY + "mode: eval", "mode was train");
-        assertRefused(feed, CLASSIFY + "problem: multi-label", "field labels");
+        assertRefused(feed, CLASSIFY + "problem: multi-label", "problem was single-label and is multi-label now");
 
         feed.configure("task: causal-lm");
         FeedReset.plan(feed.cluster(), feed.config(), true).carryOut();
         runEpoch(feed, 2);
         assertRefused(feed, "task: causal-lm\nbatch: {pack: true}", "batch.pack was false");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            a | task: masked-lm           | task: causal-lm | task was masked-lm
+            b | task: causal-lm           | task: masked-lm | task was causal-lm
+            c | task: causal-lm           | task: seq2seq   | task was causal-lm
+            d | objective: lm             | ''              | objective was lm and is seq2seq now
+            e | ''                        | objective: lm   | objective was seq2seq and is lm now
+            f | mode: inference;objective: lm | mode: inference | objective was lm
+            g | task: classification;problem: regression;require: [label] | task: classification;labels: [a] | problem was regression
+            """)
+    void aChangeOfKindIsRefusedInEitherDirection(String name, String before, String after, String reason) {
+        TestFeed feed = new TestFeed("kind-" + name, "");
+        feed.write("words.txt", "a\n");
+        UnaryOperator<String> keys = some -> some.replace(';', '\n')
+                + (some.contains("task")
+                        ? ""
+                        : "\ntask: translation\nvocabularies: {source: words.txt, target: words.txt}");
+        feed.configure(keys.apply(before));
+        FeedTopics.provision(feed.cluster(), feed.config(), "encoding", List.of(), "fingerprint");
+        try (RawProducer producer = new RawProducer(feed)) {
+            producer.sentences(List.of("unread")).flush();
+        }
+        assertRefused(feed, keys.apply(after), reason);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"pooled,mix: {general: 30%}", "halved,'join: {wait: 1h}\nrequire: [target]'"})
+    void sentencesThatOnlyAStageHoldsCountAsData(String name, String stage) {
+        TestFeed feed = new TestFeed(name, "task: causal-lm\n" + stage);
+        try (RunningFeed running =
+                        RunningFeed.start(Pipeline.load(feed.config()), feed.cluster(), false, Workspace.folder(name));
+                RawProducer producer = new RawProducer(feed)) {
+            producer.sentence(
+                            Sentence.builder()
+                                    .id("a")
+                                    .text("a lamp")
+                                    .source("general")
+                                    .build(),
+                            null)
+                    .marker(Marker.END)
+                    .flush();
+            assertThat(feed.batchesUntilEnd(1)).isEmpty();
+            assertThat(running.failure()).isNotDone();
+        }
+        assertRefused(feed, "task: masked-lm", "the feed holds sentences");
+    }
+
+    @Test
+    void atLeastOnceIsNamedAtStartAndItsCrashRepeatsNoBatch() {
+        TestFeed feed = new TestFeed("weakened", """
+                task: masked-lm
+                window: {sentences: 2, max-wait: 1h}
+                kafka: {processing.guarantee: at_least_once, commit.interval.ms: 3600000}
+                """);
+        try (Child run = feed.run();
+                RawProducer producer = new RawProducer(feed)) {
+            producer.sentences(List.of("a", "b")).flush();
+            feed.batchesHolding(2);
+            assertThat(run.err()).contains("processing.guarantee under 'kafka:' voids a guarantee");
+            run.kill();
+        }
+        assertThatThrownBy(() -> start(feed).close())
+                .hasMessageContainingAll("counted 0 batches and published 1", "batchfeed reset --keep-sentences");
     }
 
     @Test

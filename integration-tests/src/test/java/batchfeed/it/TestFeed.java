@@ -43,7 +43,9 @@ final class TestFeed {
     }
 
     void configure(String keys) {
-        Workspace.write(file, "name: " + name + "\ntokenizer: {type: huggingface, path: '" + TOKENIZER + "'}\n" + keys);
+        String tokenizer =
+                keys.contains("vocabularies:") ? "" : "tokenizer: {type: huggingface, path: '" + TOKENIZER + "'}\n";
+        Workspace.write(file, "name: " + name + "\n" + tokenizer + keys);
     }
 
     Path file() {

@@ -18,6 +18,7 @@ public final class TaskRules {
     }
 
     private final Map<Field<?>, Role> roles = new LinkedHashMap<>();
+    private final Map<String, String> variant = new LinkedHashMap<>();
     private final boolean withTargets;
     private FeedConfig.Overflow overflow;
     private @Nullable Field<?> labelField;
@@ -46,6 +47,12 @@ public final class TaskRules {
         labelField = field;
         labelsCanGrow = canGrow;
         return with(Role.TARGET, field);
+    }
+
+    /** Notes a key of the task's own whose value decides what kind of batch a sentence gives. */
+    public TaskRules withVariant(String key, Enum<?> value) {
+        variant.put(key, Settings.nameOf(value));
+        return this;
     }
 
     /** In place of the config's. */
@@ -85,6 +92,10 @@ public final class TaskRules {
     /** The fields that it reads in this mode. */
     public List<Field<?>> read() {
         return withTargets ? fields(Role.values()) : fields(Role.INPUT, Role.OPTIONAL_INPUT);
+    }
+
+    public Map<String, String> variant() {
+        return Map.copyOf(variant);
     }
 
     public @Nullable Field<?> labelField() {

@@ -19,7 +19,10 @@ public final class UnsafeSettings {
     private record Rule(String safeValues, String risk) {}
 
     private static final Map<String, Rule> RULES = Map.ofEntries(
-            rule("processing.guarantee", "exactly_once_v2", "a crash can lose or repeat sentences and batch numbers"),
+            rule(
+                    "processing.guarantee",
+                    "exactly_once_v2",
+                    "a crash can lose or repeat sentences and batch numbers, or leave a feed that starts only after a reset"),
             rule(
                     "auto.offset.reset",
                     "earliest|none",

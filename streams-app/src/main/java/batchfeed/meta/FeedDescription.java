@@ -56,7 +56,8 @@ public record FeedDescription(
         List<String> ignoredLabels,
         boolean join,
         List<String> inputs,
-        Map<String, Double> mix) {
+        Map<String, Double> mix,
+        Map<String, String> variant) {
     private static final int FORMAT = 1;
     private static final String KEY = "feed";
     private static final ObjectMapper JSON = JsonMapper.builder()
@@ -88,6 +89,7 @@ public record FeedDescription(
         ignoredLabels = requireNonNullElse(ignoredLabels, List.of());
         inputs = requireNonNullElse(inputs, List.of());
         mix = requireNonNullElse(mix, Map.of());
+        variant = requireNonNullElse(variant, Map.of());
     }
 
     public static FeedDescription of(
@@ -124,7 +126,8 @@ public record FeedDescription(
                 Stream.ofNullable(config.ignoreTag()).toList(),
                 config.stages().join() != null,
                 config.topics().inputs(),
-                config.stages().shares());
+                config.stages().shares(),
+                config.rules().variant());
     }
 
     /** @throws Failure if the feed has never been started on this cluster */

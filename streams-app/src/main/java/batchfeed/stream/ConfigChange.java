@@ -39,11 +39,23 @@ final class ConfigChange {
                 .or(() -> difference("mode", recorded.mode(), Settings.nameOf(config.mode())))
                 .or(() -> difference(
                         "batch.pack", recorded.packed(), config.batch().pack()))
-                .or(() -> config.rules().fields(TaskRules.Role.TARGET).stream()
-                        .filter(target -> config.hasTargets() && !wasNeeded(target))
-                        .findFirst()
-                        .map(target -> "the config now takes its targets from the field " + target.name()
-                                + " (see 'problem' and 'objective')"));
+                .or(this::ofVariant);
+    }
+
+    private Optional<String> ofVariant() {
+        if (!recorded.variant().isEmpty()) {
+            return config.rules().variant().entrySet().stream()
+                    .flatMap(now -> difference(
+                            now.getKey(), recorded.variant().getOrDefault(now.getKey(), now.getValue()), now.getValue())
+                            .stream())
+                    .findFirst();
+        }
+        // An earlier release recorded none, so only a target that is newly needed shows the change.
+        return config.rules().fields(TaskRules.Role.TARGET).stream()
+                .filter(target -> config.hasTargets() && !wasNeeded(target))
+                .findFirst()
+                .map(target -> "the config now takes its targets from the field " + target.name()
+                        + " (see 'problem' and 'objective')");
     }
 
     /** A change in how a posted record becomes a sentence. */
@@ -64,7 +76,10 @@ final class ConfigChange {
         try (TopicScan scan = new TopicScan(cluster)) {
             batches = BatchCounter.read(scan, config.topics()).number();
         }
-        if (batches > 0 || !OpenWindows.read(cluster, config).isEmpty() || unread() > 0) {
+        if (batches > 0
+                || !OpenWindows.read(cluster, config).isEmpty()
+                || unread() > 0
+                || StageStatus.read(cluster, config.topics()).holdsAny()) {
             throw new UsageError(
                     change + ", but the feed holds " + (batches > 0 ? Wording.count(batches, "batch") : "sentences")
                             + " of the earlier kind; use another feed name, or run 'batchfeed reset' (with --keep-sentences to batch them anew)");

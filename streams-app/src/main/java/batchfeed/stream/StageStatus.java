@@ -27,20 +27,26 @@ public record StageStatus(long waiting, List<PoolStatus> pools) {
     }
 
     public static StageStatus read(Cluster cluster, FeedConfig config) {
-        if (!config.stages().anyIsOn()) {
-            return new StageStatus(0, List.of());
-        }
+        return config.stages().anyIsOn() ? read(cluster, config.topics()) : new StageStatus(0, List.of());
+    }
+
+    /** Also of stages that the config has since turned off. */
+    static StageStatus read(Cluster cluster, Topics topics) {
         try (TopicScan scan = new TopicScan(cluster)) {
             Map<String, PoolStatus> pools = new LinkedHashMap<>();
-            OpenWindows.states(scan, config.topics())
+            OpenWindows.states(scan, topics)
                     .values()
                     .forEach(state -> state.shares()
                             .forEach(share -> pools.merge(
                                     share.pool(),
                                     new PoolStatus(share.pool(), share.asked(), share.size(), share.fallsShort()),
                                     PoolStatus::plus)));
-            return new StageStatus(waiting(scan, config.topics()).orElse(0), List.copyOf(pools.values()));
+            return new StageStatus(waiting(scan, topics).orElse(0), List.copyOf(pools.values()));
         }
+    }
+
+    boolean holdsAny() {
+        return waiting > 0 || pools.stream().anyMatch(pool -> pool.size() > 0);
     }
 
     /** Empty if the intake has committed nothing yet. Each of its transactions ends with this count. */

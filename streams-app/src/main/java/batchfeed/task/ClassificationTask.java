@@ -119,7 +119,11 @@ public final class ClassificationTask extends TokenizedTask {
 
         @Override
         public TaskRules rules(TaskRules rules, Settings root, FeedConfig.Mode mode) {
-            return ClassificationProblem.of(root).rules(rules.with(Role.OPTIONAL_INPUT, Field.TEXT_PAIR), root);
+            ClassificationProblem problem = ClassificationProblem.of(root);
+            if (mode != FeedConfig.Mode.INFERENCE) {
+                rules.withVariant("problem", problem);
+            }
+            return problem.rules(rules.with(Role.OPTIONAL_INPUT, Field.TEXT_PAIR), root);
         }
 
         @Override

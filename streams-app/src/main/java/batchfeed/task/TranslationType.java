@@ -40,6 +40,7 @@ public final class TranslationType implements TaskType {
         }
         return rules.with(options.objective() == Objective.LM ? Role.OPTIONAL_TARGET : Role.TARGET, Field.TARGET)
                 .with(Role.OPTIONAL_TARGET, Field.ALIGNMENT)
+                .withVariant("objective", options.objective())
                 .withFeaturedText()
                 .withOverflow(FeedConfig.Overflow.REJECT);
     }

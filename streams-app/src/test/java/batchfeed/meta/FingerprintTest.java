@@ -79,6 +79,7 @@ class FingerprintTest {
                 null,
                 false,
                 null,
+                null,
                 null);
         return FeedDescription.parse(next.toJson().toString().getBytes(UTF_8), "n.meta");
     }
