@@ -7,7 +7,9 @@ import static org.awaitility.Awaitility.await;
 import batchfeed.admin.FeedReset;
 import batchfeed.batching.Pipeline;
 import batchfeed.local.LocalStack;
+import batchfeed.post.LabelChange;
 import batchfeed.protocol.Marker;
+import batchfeed.record.Sentence;
 import batchfeed.status.FeedStatus;
 import batchfeed.stream.RunningFeed;
 import java.io.IOException;
@@ -61,6 +63,7 @@ class LostTailIT {
                 .map(name -> CompletableFuture.runAsync(() -> fill(name), task -> new Thread(task).start()))
                 .toList()
                 .forEach(CompletableFuture::join);
+        fillWithAnAddedLabel();
         try (Admin admin = FEEDS.get("unnoted").cluster().admin()) {
             FEEDS.get("unnoted")
                     .cluster()
@@ -81,6 +84,7 @@ class LostTailIT {
         log("marker", WINDOWS).cutLastMarker();
         log("unnoted", SEQUENCE).cut(2);
         log("running", "batches").cut(3);
+        log("labelled", "meta").cut(1);
         stack = LocalStack.start(DATA, PORT, REGISTRY_PORT);
     }
 
@@ -154,6 +158,41 @@ class LostTailIT {
         try (RunningFeed again = start(feed)) {
             assertThat(TestFeed.ids(feed.batchesUntilEnd(3))).hasSize(300 + 450).doesNotHaveDuplicates();
             assertThat(again.failure()).isNotDone();
+        }
+    }
+
+    @Test
+    void aFeedThatLostAnAddedLabelIsRefusedUntilItIsAddedAgain() {
+        TestFeed feed = FEEDS.get("labelled");
+        assertThatThrownBy(() -> start(feed).close())
+                .hasMessageContainingAll("labelled.meta has lost", "with 2 labels", "batchfeed labels --add");
+
+        new LabelChange(feed.cluster(), feed.config()).add(List.of("b"), notice -> {});
+        try (RunningFeed again = start(feed)) {
+            postLabelled(feed);
+            assertThat(feed.batchesUntilEnd(2))
+                    .extracting(batch -> batch.tensor("labels").orElseThrow().integerAt(0))
+                    .containsExactly(1L, 1L);
+            assertThat(again.failure()).isNotDone();
+        }
+    }
+
+    private static void fillWithAnAddedLabel() {
+        TestFeed feed = new TestFeed("labelled", "task: classification\nlabels: [a]", ENDPOINTS);
+        FEEDS.put("labelled", feed);
+        try (RunningFeed running = start(feed)) {
+            new LabelChange(feed.cluster(), feed.config()).add(List.of("b"), notice -> {});
+            postLabelled(feed);
+            assertThat(feed.batchesUntilEnd(1)).hasSize(1);
+            assertThat(running.failure()).isNotDone();
+        }
+    }
+
+    private static void postLabelled(TestFeed feed) {
+        try (RawProducer producer = new RawProducer(feed)) {
+            producer.sentence(Sentence.builder().text("a lamp").label("b").build(), null)
+                    .marker(Marker.END)
+                    .flush();
         }
     }
 

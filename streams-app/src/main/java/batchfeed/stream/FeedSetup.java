@@ -46,9 +46,12 @@ final class FeedSetup implements AutoCloseable {
                     .forEach(version -> registry.register(
                             topics.sentences() + "-value", Schemas.of(version).sentence()));
         }
+        // Before the labels are read, because another instance may meanwhile use a newer one.
+        Map<String, Integer> published = LiveLabels.published(cluster, config);
         LiveLabels labels = LiveLabels.open(pipeline, cluster);
         FeedDescription description = FeedTopics.provision(
                 cluster, config, pipeline.task().encoding(), pipeline.task().labels(), pipeline.fingerprint());
+        labels.checkCovers(published.getOrDefault(description.fingerprint(), 0), topics);
         parts = new FeedParts(
                 pipeline,
                 new PatientInput(config, registry, description.batchesTopicId()),

@@ -2,14 +2,22 @@ package batchfeed.stream;
 
 import batchfeed.batching.Pipeline;
 import batchfeed.config.FeedConfig;
+import batchfeed.config.Topics;
 import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
 import batchfeed.kafka.Cluster;
+import batchfeed.kafka.TopicScan;
 import batchfeed.meta.AddedLabels;
 import batchfeed.meta.FeedDescription;
+import batchfeed.protocol.Written;
+import batchfeed.record.Batch;
 import batchfeed.task.Labels;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,6 +65,39 @@ final class LiveLabels {
             labels.add(known);
         }
         return new LiveLabels(labels, added::read);
+    }
+
+    /** The most labels that the newest batches were made with, by fingerprint. */
+    static Map<String, Integer> published(Cluster cluster, FeedConfig config) {
+        Map<String, Integer> counts = new HashMap<>();
+        if (config.rules().labelsCanGrow()) {
+            Set<Integer> seen = new HashSet<>();
+            try (TopicScan scan = new TopicScan(cluster)) {
+                scan.tails(
+                        config.topics().batches(),
+                        4,
+                        record -> {
+                            if (record.value() != null) {
+                                Batch batch = Written.batch(record).batch();
+                                counts.merge(batch.fingerprint(), batch.labelCount(), Math::max);
+                                seen.add(record.partition());
+                            }
+                        },
+                        seen::contains);
+            }
+        }
+        return counts;
+    }
+
+    /** If the meta topic has lost an added label, the next one to be added would take its id. */
+    void checkCovers(int published, Topics topics) {
+        int known = labels.names().size();
+        if (published > known) {
+            throw new Failure(
+                    topics.meta() + " has lost records: batches were made with " + Wording.count(published, "label")
+                            + ", and the feed knows " + Wording.number(known)
+                            + "; add the lost ones again in their order with 'batchfeed labels --add', or run 'batchfeed reset --keep-sentences'");
+        }
     }
 
     /** A marker has come; or a partition has, whose markers another instance may have taken. */
