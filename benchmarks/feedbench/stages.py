@@ -15,7 +15,7 @@ from feedbench.workload import Workload, halves
 
 LABELS = ["short", "long"]
 LABEL_DELAY = 1000
-WARM_EPOCHS = 3
+WARM_EPOCHS = 10
 TIMED_EPOCHS = 5
 ALL_ON: dict[str, Any] = {"join": {"wait": "24h"}, "dedupe": {"match": "exact"}, "mix": {"replay": {"share": "30%"}}}
 SMALL_HEAP = "-Xmx512m"

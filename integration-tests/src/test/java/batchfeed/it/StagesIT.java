@@ -124,7 +124,8 @@ class StagesIT {
                 assertThat(freshIds(feed.batchesUntilEnd(3))).hasSize(67).contains("last");
                 assertThat(feed.rejectedSoFar())
                         .map(reject -> reject.sentence().id() + " " + reject.code())
-                        .containsExactlyInAnyOrder("exam held-out", "second duplicate", "new40 unmatched", "new41 unmatched");
+                        .containsExactlyInAnyOrder(
+                                "exam held-out", "second duplicate", "new40 unmatched", "new41 unmatched");
             }
         }
     }

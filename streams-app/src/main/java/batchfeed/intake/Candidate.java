@@ -3,13 +3,13 @@ package batchfeed.intake;
 import batchfeed.protocol.Item;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Field;
-import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
 import batchfeed.record.Origin;
 import batchfeed.record.Reason;
 import batchfeed.record.Rejected;
 import batchfeed.record.Sentence;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 
 /**
  * A sentence on its way through the stages.
@@ -31,7 +31,9 @@ record Candidate(Sentence sentence, Item.Posted posted, long epoch) {
         List<String> labels = some.get(Field.LABELS);
         return labels == null
                 ? some
-                : some.toBuilder().set(Field.LABELS, List.copyOf(new TreeSet<>(labels))).build();
+                : some.toBuilder()
+                        .set(Field.LABELS, List.copyOf(new TreeSet<>(labels)))
+                        .build();
     }
 
     static String describe(Origin origin) {

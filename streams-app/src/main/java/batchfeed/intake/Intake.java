@@ -12,6 +12,7 @@ import batchfeed.record.BadSentence;
 import batchfeed.record.Origin;
 import batchfeed.record.Reason;
 import batchfeed.record.Rejected;
+import batchfeed.store.BufferedStore;
 import batchfeed.store.Space;
 import batchfeed.store.Store;
 import java.util.Arrays;
@@ -27,7 +28,7 @@ public final class Intake {
 
     private final Stages stages;
     private final Holdout holdout;
-    private final Store store;
+    private final BufferedStore store;
     private final Consumer<Item> out;
     private final StageCounts counts = new StageCounts();
     private final Join join;
@@ -35,10 +36,10 @@ public final class Intake {
     private final long[] epochs;
 
     /** @param ends each sentence partition's end markers so far, for a store that is new */
-    public Intake(FeedConfig config, Holdout holdout, Store store, long[] ends, Consumer<Item> out) {
+    public Intake(FeedConfig config, Holdout holdout, Store state, long[] ends, Consumer<Item> out) {
         this.stages = config.stages();
         this.holdout = holdout;
-        this.store = store;
+        this.store = new BufferedStore(state);
         this.out = out;
         byte[] stored = store.get(EPOCHS_KEY);
         epochs = stored == null ? ends.clone() : new AvroInput(stored, 0).longs();
@@ -120,6 +121,7 @@ public final class Intake {
         join.save();
         dedupe.save();
         store.put(EPOCHS_KEY, new AvroOutput(32).longs(epochs).toBytes());
+        store.save();
     }
 
     /** What each stage has done since this was made, for people. */

@@ -107,8 +107,7 @@ final class Join {
                             + Candidate.describe(old.origin())));
             return;
         }
-        Item.Posted posted = new Item.Posted(
-record.origin(), Body.of(merged), retried);
+        Item.Posted posted = new Item.Posted(record.origin(), Body.of(merged), retried);
         if (!known.wentOn()) {
             counts.merged++;
         } else if (changes) {

@@ -2,7 +2,9 @@ package batchfeed.store;
 
 import com.google.common.hash.BloomFilter;
 import com.google.common.hash.Funnels;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,11 +48,19 @@ public final class FilteredStore implements Store {
 
     @Override
     public void put(byte[] key, byte @Nullable [] value) {
-        store.put(key, value);
-        if (value != null) {
-            filter.put(key);
-        }
-        if (++puts > mostKeys) {
+        putAll(Collections.singletonMap(key, value));
+    }
+
+    @Override
+    public void putAll(Map<byte[], byte @Nullable []> values) {
+        store.putAll(values);
+        values.forEach((key, value) -> {
+            if (value != null) {
+                filter.put(key);
+            }
+        });
+        puts += values.size();
+        if (puts > mostKeys) {
             filter = emptyFilter();
             firstUnlearned = new byte[0];
             learned = 0;

@@ -16,9 +16,10 @@ public enum Space {
     JOIN_WAITING,
     SEEN,
     SEEN_TIMES,
-    POOL_STRATUM,
+    // A growing pool's pages sort first, so a draw passes over the newer files by their lowest key.
     POOL_PAGE,
     POOL_LARGE,
+    POOL_STRATUM,
     POOL_WITHDRAWN,
     CORRECTED;
 

@@ -1,6 +1,7 @@
 package batchfeed.store;
 
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Bytes by key: on disk and in the feed's transactions, or in memory for {@code preview}. */
@@ -9,6 +10,10 @@ public interface Store {
 
     /** Null deletes it. */
     void put(byte[] key, byte @Nullable [] value);
+
+    default void putAll(Map<byte[], byte @Nullable []> values) {
+        values.forEach(this::put);
+    }
 
     /** In the order of their unsigned bytes, starting with {@code first} or the next one that is there. */
     List<byte[]> keysFrom(byte[] first, int most);

@@ -2,9 +2,11 @@ package batchfeed.stream;
 
 import batchfeed.store.Store;
 import com.google.common.collect.Streams;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.state.KeyValueIterator;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.apache.kafka.streams.state.RocksDBConfigSetter;
@@ -36,6 +38,13 @@ record DiskStore(KeyValueStore<byte[], byte[]> store) implements Store {
     }
 
     @Override
+    public void putAll(Map<byte[], byte @Nullable []> values) {
+        List<KeyValue<byte[], byte[]>> pairs = new ArrayList<>(values.size());
+        values.forEach((key, value) -> pairs.add(KeyValue.pair(key, value)));
+        store.putAll(pairs);
+    }
+
+    @Override
     public List<byte[]> keysFrom(byte[] first, int most) {
         try (KeyValueIterator<byte[], byte[]> found = store.range(first, null)) {
             return Streams.stream(found).limit(most).map(pair -> pair.key).toList();
@@ -64,7 +73,8 @@ record DiskStore(KeyValueStore<byte[], byte[]> store) implements Store {
             options.setTableFormatConfig(table).setWriteBufferManager(BUFFERS);
             // Kafka Streams would leave the largest files without a filter, as if every key that is sought were there.
             options.setOptimizeFiltersForHits(false);
-            options.setMemtablePrefixBloomSizeRatio(0.05).setMemtableWholeKeyFiltering(true);
+            // Few reads look at every file, so let them pile up rather than rewrite them often.
+            options.setLevel0FileNumCompactionTrigger(12);
         }
 
         @Override

@@ -1,7 +1,7 @@
 package batchfeed.stream;
 
-import static java.util.function.Predicate.not;
 import static batchfeed.stream.WindowStore.NEVER;
+import static java.util.function.Predicate.not;
 
 import batchfeed.batching.Sink;
 import batchfeed.batching.Window;
@@ -9,10 +9,10 @@ import batchfeed.protocol.Item;
 import batchfeed.protocol.Marker;
 import batchfeed.protocol.Written;
 import batchfeed.record.BadSentence;
-import batchfeed.record.Reason;
 import batchfeed.record.Batch;
 import batchfeed.record.BatchAvro;
 import batchfeed.record.Entry;
+import batchfeed.record.Reason;
 import batchfeed.record.Rejected;
 import batchfeed.registry.WireFormat;
 import batchfeed.store.Store;
@@ -61,7 +61,9 @@ final class StoredWindow implements Sink, Restarting.State {
         unread = stored;
         window.restore(
                 stored.state().window(),
-                stored.carried().stream().filter(not(parts.pipeline()::holdsOut)).toList(),
+                stored.carried().stream()
+                        .filter(not(parts.pipeline()::holdsOut))
+                        .toList(),
                 stored.state().shares());
         cursor = stored.state().cursor();
         lastParcel = stored.state().lastParcel();

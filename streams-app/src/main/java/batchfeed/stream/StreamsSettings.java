@@ -63,6 +63,8 @@ final class StreamsSettings {
         }
 
         values.put("compression.type", "lz4");
+        // Nothing can be read before its commit, which sends what still lingers.
+        values.put("linger.ms", 1000);
         // The batch topic's limit follows max-bytes, and holds for a pack of batches too.
         values.put(
                 "batch.size",
