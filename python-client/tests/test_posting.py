@@ -21,6 +21,7 @@ from scripted import SCHEMAS
 
 from batchfeed import BadSentence, Feed, Poster, UnknownFeed, Unreachable, post
 from batchfeed._chat import segments_of
+from batchfeed._log_ends import log_ends
 
 NAME = "posted"
 GOOD = {"id": "good", "words": ["fox"], "tags": ["NOUN"]}
@@ -167,6 +168,15 @@ def test_a_full_queue_refuses_and_loses_nothing_that_it_took(feed, stack):
             poster.send(GOOD)
         poster.mark("end")
     assert labels_by_id(feed).keys() == {"1", "2"}
+
+
+def test_where_the_feed_joins_an_id_keeps_to_the_partition_that_java_chooses_too(scripted, stack):
+    joining = scripted()
+    topic = f"{joining.name}.sentences"
+    joining.admin.create_topics([NewTopic(topic, 7)])[topic].result()
+    joining.describe(join=True, sentence_partitions=7)
+    post(joining.name, [{"id": "ticket-é", "text": "a"}] * 3 + ["no id"] * 7, **stack.address)
+    assert log_ends(joining.admin, topic, 7) == [1, 1, 4, 1, 1, 1, 1]
 
 
 def test_what_kafka_refuses_is_raised_once_and_the_poster_goes_on(scripted, stack):

@@ -13,7 +13,7 @@ from batchfeed._encode import encoder
 from batchfeed._errors import BadSentence
 from batchfeed._lookout import Lookout
 from batchfeed._probe import probing
-from batchfeed._sender import Sender, send_marker
+from batchfeed._sender import Sender, partition_of, send_marker
 from batchfeed._sentences import RowReader
 from batchfeed._tables import rows_of
 
@@ -76,7 +76,7 @@ class Poster:
             except ValueError as error:
                 raise BadSentence(str(error)) from None
             self._lookout.see(self._count, fields)
-            partition = (self._first_partition + self._count) % self._description.sentence_partitions
+            partition = partition_of(self._description, fields.get("id"), self._first_partition + self._count)
             self._count += 1
         with self._cluster.requests(self._description.sentences_topic):
             self._sender.send(partition, value, self._max_block)

@@ -19,7 +19,7 @@ from batchfeed._errors import FeedError
 from batchfeed._log_ends import decided_records, log_ends
 from batchfeed._lookout import labels_of
 from batchfeed._probe import Probe, probing
-from batchfeed._sender import transactional_producer
+from batchfeed._sender import partition_of, transactional_producer
 
 _KEY = "rejected"
 _FORMAT = 1
@@ -54,7 +54,7 @@ class _Retry:
         self._position = self._read_position()
 
     def run(self) -> None:
-        unsent: list[tuple[bytes, str]] = []
+        unsent: list[tuple[str | None, bytes, str]] = []
         size, since, next_offset = 0, time.monotonic(), self._position["next_offset"]
         for record in self._records("rejected", next_offset):
             offset, rejected = record.offset() or 0, self._decode(record)
@@ -67,7 +67,8 @@ class _Retry:
                     rejected["offset"],
                     rejected.get("input"),
                 )
-                unsent.append((value, " ".join(str(part) for part in origin if part is not None)))
+                header = " ".join(str(part) for part in origin if part is not None)
+                unsent.append((rejected["sentence"]["id"], value, header))
                 size += len(value)
             if unsent and (size > _COMMIT_BYTES or time.monotonic() - since > _COMMIT_SECONDS):
                 self._commit(unsent, next_offset)
@@ -87,7 +88,7 @@ class _Retry:
         )
         return needed <= count and not was_tried
 
-    def _commit(self, sentences: list[tuple[bytes, str]], next_offset: int) -> None:
+    def _commit(self, sentences: list[tuple[str | None, bytes, str]], next_offset: int) -> None:
         description, count = self._description, len(self._ids)
         kept = [
             each
@@ -96,8 +97,8 @@ class _Retry:
         ]
         position = self._position | {"labels_tried": [*kept, {"labels": count, "next_offset": next_offset}]}
         self._producer.begin_transaction()
-        for index, (value, origin) in enumerate(sentences):
-            partition = (next_offset + index) % description.sentence_partitions
+        for index, (sentence_id, value, origin) in enumerate(sentences):
+            partition = partition_of(description, sentence_id, next_offset + index)
             self._producer.produce(
                 description.sentences_topic, value, partition=partition, headers={"batchfeed-retry": origin}
             )

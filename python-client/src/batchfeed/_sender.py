@@ -5,6 +5,7 @@ import os
 import threading
 import time
 import uuid
+import zlib
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import closing
@@ -123,6 +124,12 @@ class _Tally:
             if error is not None:
                 self.failed += 1
                 self.cause = self.cause or error
+
+
+def partition_of(description: Description, sentence_id: str | None, turn: int) -> int:
+    """Only a partition keeps order, and a correction must follow what it corrects. Poster.java chooses alike."""
+    number = zlib.crc32(sentence_id.encode()) if description.join and sentence_id else turn
+    return number % description.sentence_partitions
 
 
 def send_one(cluster: Cluster, topic: str, value: bytes | None, **more: Any) -> None:

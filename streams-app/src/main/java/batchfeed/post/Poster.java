@@ -1,5 +1,6 @@
 package batchfeed.post;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import batchfeed.config.FeedConfig;
@@ -21,6 +22,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.zip.CRC32;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
@@ -30,7 +32,7 @@ import org.apache.kafka.common.errors.ProducerFencedException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends sentences and markers to a feed, dealing the sentences over its partitions in turn.
+ * Sends sentences and markers to a feed, dealing the sentences over its partitions in turn, or by id if the feed joins.
  *
  * <p>It writes in short transactions. A timer commits each one, so the feed never waits for a caller whose input has
  * stalled. Any thread may call {@link #close}.
@@ -102,12 +104,11 @@ public final class Poster implements AutoCloseable {
         byte[] value = writer.write(sentence);
         beforeEach.accept(sentence);
         inTransaction(() -> {
-            ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, nextPartition, null, value);
+            ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, partitionOf(sentence), null, value);
             if (retry != null) {
                 retry.addTo(record.headers());
             }
             transactions.send(record);
-            nextPartition = (nextPartition + 1) % partitions;
             sentences++;
             if (journal != null) {
                 journal.sent(value);
@@ -211,6 +212,18 @@ public final class Poster implements AutoCloseable {
     void amend(Runnable change) {
         inTransaction(change);
         commit();
+    }
+
+    /** Only a partition keeps order, and a correction must follow what it corrects. Python's _sender.py chooses alike. */
+    private int partitionOf(Sentence sentence) {
+        String id = sentence.id();
+        if (feed.join() && id != null && !id.isEmpty()) {
+            CRC32 hash = new CRC32();
+            hash.update(id.getBytes(UTF_8));
+            return (int) (hash.getValue() % partitions);
+        }
+        nextPartition = (nextPartition + 1) % partitions;
+        return nextPartition;
     }
 
     private void checkNoSuccessor() {

@@ -52,6 +52,22 @@ class PostTest extends WithPostedFeed {
     }
 
     @Test
+    void whereTheFeedJoinsAnIdKeepsToThePartitionThatPythonChoosesToo() {
+        feed("join: {}\ntopics: {sentence-partitions: 7}");
+        Sentence ticket = text("ticket").toBuilder().id("ticket-é").build();
+        try (Poster poster = new Poster(cluster, config)) {
+            List.of(ticket, text("no id"), ticket, text("no id")).forEach(poster::post);
+        }
+        reject(Reason.TOO_LONG, ticket);
+        retryRejected();
+        Map<String, List<Integer>> partitions = records().stream()
+                .collect(Collectors.groupingBy(
+                        this::textOf, Collectors.mapping(ConsumerRecord::partition, Collectors.toList())));
+        assertThat(partitions.get("ticket")).containsExactly(2, 2, 2);
+        assertThat(partitions.get("no id")).hasSize(2).doesNotHaveDuplicates();
+    }
+
+    @Test
     void aSentenceIsCommittedWhileItsPosterWaitsAndBlocksNoOther() {
         feed("");
         try (Poster slow = new Poster(cluster, config);
