@@ -14,8 +14,10 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 
 /** The stages on a real broker: turned on and off for a feed that has data, on several partitions. */
@@ -66,13 +68,15 @@ class StagesIT {
                 assertThat(freshIds(feed.batchesUntilEnd(1)))
                         .containsExactlyInAnyOrderElementsOf(RawProducer.ids("old", 25));
 
-                IntStream.range(0, 42)
+                send(producer, new ProducerRecord<>("outcomes", 0, null, json("{'ticket': 'new0', 'text': 'lamp 0'}")));
+                IntStream.range(1, 42)
                         .forEach(i -> post(producer, i % 3, "{'id': 'new" + i + "', 'text': 'lamp " + i + "'}"));
                 run.awaitWhileAlive(
                         () -> StageStatus.read(feed.cluster(), feed.config()).waiting() == 42);
                 assertThat(run.stop()).isZero();
             }
 
+            remakeOutcomesUnderAnOldPosition();
             // A transaction's mark is the input's last offset, which the end must not wait for.
             try (KafkaProducer<byte[], byte[]> labeller =
                     feed.cluster().producer(Map.of(), Map.of("transactional.id", "labeller"))) {
@@ -109,7 +113,9 @@ class StagesIT {
                 assertThat(status.waiting()).isEqualTo(2);
                 assertThat(status.toJson().at("/mix/replay/asked").asDouble()).isEqualTo(0.3);
                 assertThat(status.mix().get("replay").achieved()).isPositive();
-                assertThat(run.err()).contains("intake-changelog-0 to store intake with a total number of 0 records");
+                assertThat(run.err())
+                        .contains("intake-changelog-0 to store intake with a total number of 0 records")
+                        .contains("outcomes was deleted and made anew");
                 assertThat(run.stop()).isZero();
             }
 
@@ -139,6 +145,20 @@ class StagesIT {
             await().atMost(Child.PATIENCE)
                     .ignoreExceptions()
                     .untilAsserted(() -> admin.deleteConsumerGroups(List.of("staged.batchfeed"))
+                            .all()
+                            .get());
+        }
+    }
+
+    private void remakeOutcomesUnderAnOldPosition() {
+        try (Admin admin = feed.cluster().admin()) {
+            feed.cluster().await(admin.deleteTopics(List.of("outcomes")).all(), "delete a topic");
+            WindowIT.createTopic(feed, new NewTopic("outcomes", 2, (short) 1));
+            Map<TopicPartition, OffsetAndMetadata> old =
+                    Map.of(new TopicPartition("outcomes", 0), new OffsetAndMetadata(1));
+            await().atMost(Child.PATIENCE)
+                    .ignoreExceptions()
+                    .untilAsserted(() -> admin.alterConsumerGroupOffsets("staged.batchfeed", old)
                             .all()
                             .get());
         }

@@ -27,6 +27,7 @@ final class FeedSetup implements AutoCloseable {
     private static final int HEAP_PER_WINDOW_BYTE = 5;
 
     private final FeedParts parts;
+    private final InputTopics inputs;
     private final KafkaBacklog backlog;
     private final @Nullable Staging staging;
     private final @Nullable StateFolder folder;
@@ -59,9 +60,10 @@ final class FeedSetup implements AutoCloseable {
                 batchSchemaId,
                 rejectedSchemaId);
         checkShares(config, new LiveShares(cluster, topics));
+        inputs = InputTopics.adopt(cluster, topics);
         backlog = new KafkaBacklog(cluster);
         try {
-            staging = Staging.of(config, cluster, description.sentencePartitions(), backlog);
+            staging = Staging.of(config, cluster, description.sentencePartitions(), backlog, inputs.ids());
             String named = config.kafka().resolve().get(StreamsConfig.STATE_DIR_CONFIG);
             folder = staging == null
                     ? null
@@ -70,6 +72,7 @@ final class FeedSetup implements AutoCloseable {
                             config.name(),
                             description.batchesTopicId());
         } catch (RuntimeException e) {
+            inputs.close();
             backlog.close();
             throw e;
         }
@@ -77,6 +80,10 @@ final class FeedSetup implements AutoCloseable {
 
     FeedParts parts() {
         return parts;
+    }
+
+    InputTopics inputs() {
+        return inputs;
     }
 
     Topology topology() {
@@ -97,6 +104,7 @@ final class FeedSetup implements AutoCloseable {
     /** After Kafka Streams has closed. */
     @Override
     public void close() {
+        inputs.close();
         backlog.close();
         if (folder != null) {
             folder.close();

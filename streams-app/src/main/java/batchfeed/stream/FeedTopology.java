@@ -89,7 +89,8 @@ final class FeedTopology {
     private static KStream<Integer, Emitted> staged(
             StreamsBuilder builder, KStream<byte[], byte[]> posted, FeedParts parts, Staging staging) {
         builder.addStateStore(DiskStore.named(StoredIntake.STORE)).addStateStore(DiskStore.named(StoredWindow.POOLS));
-        KStream<Integer, Parcel> parcels = posted.process(() -> new ReadProcessor(parts.input()), Named.as("read"));
+        KStream<Integer, Parcel> parcels =
+                posted.process(() -> new ReadProcessor(parts.input(), staging), Named.as("read"));
         if (staging.funnelled()) {
             parcels = relayed(parcels, Staging.FUNNEL, 1);
         }

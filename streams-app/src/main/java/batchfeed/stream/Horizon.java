@@ -15,15 +15,15 @@ import org.slf4j.LoggerFactory;
 final class Horizon {
     private static final Logger LOG = LoggerFactory.getLogger(Horizon.class);
 
-    private final Backlog backlog;
+    private final Staging staging;
     private final List<String> topics;
     private final Map<TopicPartition, Long> unread = new HashMap<>();
     private final Map<TopicPartition, Long> lastSeen = new HashMap<>();
     private long lookedAt;
     private long reached;
 
-    Horizon(Backlog backlog, List<String> topics) {
-        this.backlog = backlog;
+    Horizon(Staging staging, List<String> topics) {
+        this.staging = staging;
         this.topics = topics;
     }
 
@@ -34,13 +34,15 @@ final class Horizon {
         }
         try {
             if (unread.isEmpty()) {
-                unread.putAll(topics.isEmpty() ? Map.of() : backlog.ends(topics));
+                unread.putAll(topics.isEmpty() ? Map.of() : staging.backlog().ends(topics));
                 lookedAt = now;
             }
             unread.entrySet()
                     .removeIf(end -> isRead(
                             end.getKey(),
-                            cursors.getOrDefault(end.getKey(), Cursor.START).offset() + 1,
+                            cursors.getOrDefault(staging.cursorKey(end.getKey()), Cursor.START)
+                                            .offset()
+                                    + 1,
                             end.getValue()));
             reached = unread.isEmpty() ? lookedAt : reached;
         } catch (Failure e) {
@@ -52,6 +54,7 @@ final class Horizon {
     /** A partition's last offsets may hold no record. Kafka is asked about that only when the intake has stopped short of them. */
     private boolean isRead(TopicPartition partition, long next, long end) {
         return next >= end
-                || (Long.valueOf(next).equals(lastSeen.put(partition, next)) && backlog.isEmpty(partition, next, end));
+                || (Long.valueOf(next).equals(lastSeen.put(partition, next))
+                        && staging.backlog().isEmpty(partition, next, end));
     }
 }

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * Items that cross an internal topic together. Format 1, in Avro's primitives: the format, then an array of them, each
  * led by the ordinal of its {@link Kind}.
  *
- * @param from where they were read; null once they have passed the intake
+ * @param from where they were read, as {@link Staging#cursorKey} names it; null once they have passed the intake
  * @param cursors each one's place there
  */
 record Parcel(@Nullable TopicPartition from, List<Cursor> cursors, List<Item> items) {

@@ -192,6 +192,7 @@ public final class RunningFeed implements AutoCloseable {
         });
         streams.start();
         chores.scheduleWithFixedDelay(this::watch, 1, 1, TimeUnit.SECONDS);
+        chores.scheduleWithFixedDelay(() -> setup.inputs().watch(failure::complete), 2, 2, TimeUnit.SECONDS);
         chores.scheduleWithFixedDelay(this::sweep, 1, 1, TimeUnit.SECONDS);
         chores.scheduleWithFixedDelay(rejects::everySecond, 1, 1, TimeUnit.SECONDS);
         chores.scheduleWithFixedDelay(blockedInputs::unblock, 5, 30, TimeUnit.SECONDS);

@@ -23,14 +23,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param funnelled whether they reach the intake through a topic, as they must from more than one partition
  * @param first where the windows had come to when the intake took over
+ * @param inputIds Kafka's id of each input topic
  */
-record Staging(boolean funnelled, IntakeProgress first, Backlog backlog) {
+record Staging(boolean funnelled, IntakeProgress first, Backlog backlog, Map<String, String> inputIds) {
     static final String FUNNEL = "intake";
 
     private static final Duration RECHECK = Duration.ofMillis(500);
 
     /** Null for a feed that has never had a stage. */
-    static @Nullable Staging of(FeedConfig config, Cluster cluster, int partitions, Backlog backlog) {
+    static @Nullable Staging of(
+            FeedConfig config, Cluster cluster, int partitions, Backlog backlog, Map<String, String> inputIds) {
         Topics topics = config.topics();
         try (TopicScan scan = new TopicScan(cluster)) {
             List<TopicPartition> changelog = scan.partitions(FeedTopology.changelog(topics, StoredIntake.STORE));
@@ -48,8 +50,14 @@ record Staging(boolean funnelled, IntakeProgress first, Backlog backlog) {
                                 cursors.put(new TopicPartition(topics.sentences(), partition), state.cursor()));
                 ends = endsSoFar(cluster, scan, topics, partitions, backlog);
             }
-            return new Staging(funnelled, new IntakeProgress(cursors, ends), backlog);
+            return new Staging(funnelled, new IntakeProgress(cursors, ends), backlog, inputIds);
         }
+    }
+
+    /** What the intake keeps a partition's cursor under. An input's has the topic's id, so one that is made anew has none yet. */
+    TopicPartition cursorKey(TopicPartition partition) {
+        String id = inputIds.get(partition.topic());
+        return id == null ? partition : new TopicPartition(partition.topic() + "@" + id, partition.partition());
     }
 
     /** Those that the sequencer has counted, and those on their way to it. */

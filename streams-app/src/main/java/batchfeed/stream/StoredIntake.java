@@ -61,8 +61,8 @@ final class StoredIntake implements Restarting.State {
         dealer = new Dealer(progress);
         intake = parts.pipeline().intake(store, progress.endsSent(), this::deal);
         held = new StoredQueue(store, Space.HELD);
-        ofInputs = new Horizon(staging.backlog(), topics.inputs());
-        ofAll = new Horizon(staging.backlog(), topics.posted());
+        ofInputs = new Horizon(staging, topics.inputs());
+        ofAll = new Horizon(staging, topics.posted());
         if (nextDue() != NOT_DUE) {
             arm(0, 1); // The context has no clock yet; the timer is told the time.
         }

@@ -62,7 +62,8 @@ final class DrivenFeed implements AutoCloseable, Backlog {
                 FeedTopology.build(
                         parts,
                         config.stages().anyIsOn()
-                                ? new Staging(true, new IntakeProgress(Map.of(), new long[1]), this)
+                                ? new Staging(
+                                        true, new IntakeProgress(Map.of(), new long[1]), this, Map.of("outcomes", "id"))
                                 : null),
                 settings,
                 Instant.now());
