@@ -1,6 +1,7 @@
 """Changing a running feed, from Python and from the command, on one feed with two partitions and a long max-wait."""
 
 import itertools
+import json
 import re
 import subprocess
 import threading
@@ -11,6 +12,7 @@ from local_stack import BATCHFEED
 from batchfeed import Feed, add_labels, post, set_mix
 from batchfeed._cluster import Cluster
 from batchfeed._log_ends import log_ends
+from batchfeed._probe import probing
 
 NAME = "live"
 WINDOW = 64
@@ -119,6 +121,9 @@ def test_the_command_keeps_ahead_too(feed, stack, tmp_path):
 def test_python_and_the_command_change_shares_and_see_each_others(feed, stack):
     post(NAME, rows("old") * 8 * WINDOW, source="web-text", **stack.address)
     assert set_mix(NAME, {"web-text": "50%"}, **stack.address) == {"replay": 0, "web-text": 0.5}
+    with probing(Cluster(stack.bootstrap, stack.registry), "test") as probe:
+        *_, marker = probe.read(f"{NAME}.sentences", 0, probe.offsets(f"{NAME}.sentences", 0)[1] - 2)
+    assert json.loads(dict(marker.headers())["batchfeed-configured"]) == {"replay": 0, "web-text": 0.1}
     assert drawn_share(feed, stack, "web-text") == pytest.approx(0.5, abs=0.02)
     with pytest.raises(ValueError, match=r"replay 50%, web-text 50%.* under 100%"):
         set_mix(NAME, replay=0.5, **stack.address)

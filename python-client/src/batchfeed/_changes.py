@@ -43,8 +43,13 @@ def set_mix(
         raise ValueError(f"the shares ({listed}) leave nothing for fresh sentences; keep their sum under 100%")
     if changes:
         stored = {pool: {"share": share, "configured": description.mix[pool]} for pool, share in live.items()}
+        headers = {
+            "batchfeed-feed": name,
+            "batchfeed-shares": json.dumps(changes),
+            "batchfeed-configured": json.dumps(description.mix),
+        }
         with cluster.requests():
-            send_marker(cluster, description, "mix", {"batchfeed-feed": name, "batchfeed-shares": json.dumps(changes)})
+            send_marker(cluster, description, "mix", headers)
             send_one(cluster, description.meta_topic, json.dumps(stored).encode(), key=SHARES_KEY)
     return result
 

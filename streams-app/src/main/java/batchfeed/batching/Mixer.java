@@ -106,6 +106,18 @@ final class Mixer {
         return shares;
     }
 
+    /** A marker's shares, without those of pools whose config has changed since it was sent. */
+    Map<String, Double> stillHolding(Item.Marked marked) {
+        Map<String, Double> configured = config.stages().shares();
+        Map<String, Double> shares = new HashMap<>(marked.shares());
+        marked.configured().forEach((pool, then) -> {
+            if (!then.equals(configured.get(pool))) {
+                shares.remove(pool);
+            }
+        });
+        return shares;
+    }
+
     /** Whether these shares are possible, and differ from the present ones. */
     boolean isChangedBy(Map<String, Double> shares) {
         Map<String, Double> now = new HashMap<>();

@@ -12,6 +12,7 @@ import batchfeed.task.Row;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -76,9 +77,10 @@ public final class Window {
                 case FLUSH, END -> flush(sink);
                 case LABELS -> open.forgetEncoding(); // What was refused for its label may now pass.
                 case MIX -> {
-                    if (mixer.isChangedBy(marked.shares())) {
+                    Map<String, Double> shares = mixer.stillHolding(marked);
+                    if (mixer.isChangedBy(shares)) {
                         flush(sink);
-                        mixer.ask(marked.shares());
+                        mixer.ask(shares);
                     }
                 }
             }

@@ -79,7 +79,9 @@ public final class MixChange {
                             Marker.FEED_HEADER,
                             feed.name(),
                             Marker.SHARES_HEADER,
-                            new ObjectMapper().valueToTree(changes).toString()));
+                            new ObjectMapper().valueToTree(changes).toString(),
+                            Marker.CONFIGURED_HEADER,
+                            new ObjectMapper().valueToTree(feed.mix()).toString()));
         }
         store.change(feed.mix(), changes);
         shares.putAll(changes);

@@ -16,10 +16,14 @@ public sealed interface Item {
     /** The sentence with this id has been corrected, so its old form must go. */
     record Withdrawn(String id) implements Item {}
 
-    /** @param shares those of a {@link Marker#MIX} */
-    record Marked(Marker marker, int partition, Map<String, Double> shares) implements Item {
+    /**
+     * @param shares those of a {@link Marker#MIX}
+     * @param configured the config's when it was sent, if it tells
+     */
+    record Marked(Marker marker, int partition, Map<String, Double> shares, Map<String, Double> configured)
+            implements Item {
         public Marked(Marker marker, int partition) {
-            this(marker, partition, Map.of());
+            this(marker, partition, Map.of(), Map.of());
         }
     }
 

@@ -23,6 +23,9 @@ public enum Marker {
 
     public static final String SHARES_HEADER = "batchfeed-shares";
 
+    /** The config's shares when those were set. Each change holds only while its pool's stays the same. */
+    public static final String CONFIGURED_HEADER = "batchfeed-configured";
+
     public void addTo(Headers headers) {
         HeaderText.add(headers, HEADER, Settings.nameOf(this));
     }

@@ -77,12 +77,7 @@ record Parcel(@Nullable TopicPartition from, List<Cursor> cursors, List<Item> it
                 yield new Item.Refused(Rejected.decode(in.bytes(), 0, version));
             }
             case WITHDRAWN -> new Item.Withdrawn(in.string());
-            case MARKED ->
-                new Item.Marked(
-                        Marker.valueOf(in.string()),
-                        in.integer(),
-                        in.array(Integer.MAX_VALUE, () -> Map.entry(in.string(), in.decimal())).stream()
-                                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+            case MARKED -> new Item.Marked(Marker.valueOf(in.string()), in.integer(), readShares(in), readShares(in));
             case SKIPPED -> new Item.Skipped();
         };
     }
@@ -122,13 +117,18 @@ record Parcel(@Nullable TopicPartition from, List<Cursor> cursors, List<Item> it
             return out.number(Kind.WITHDRAWN.ordinal()).string(withdrawn.id());
         }
         if (item instanceof Item.Marked marked) {
-            return out.number(Kind.MARKED.ordinal())
-                    .string(marked.marker().name())
-                    .number(marked.partition())
-                    .array(
-                            marked.shares().entrySet(),
-                            share -> out.string(share.getKey()).decimal(share.getValue()));
+            out.number(Kind.MARKED.ordinal()).string(marked.marker().name()).number(marked.partition());
+            return writeShares(writeShares(out, marked.shares()), marked.configured());
         }
         return out.number(Kind.SKIPPED.ordinal());
+    }
+
+    private static Map<String, Double> readShares(AvroInput in) {
+        return in.array(Integer.MAX_VALUE, () -> Map.entry(in.string(), in.decimal())).stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+
+    private static AvroOutput writeShares(AvroOutput out, Map<String, Double> shares) {
+        return out.array(shares.entrySet(), share -> out.string(share.getKey()).decimal(share.getValue()));
     }
 }

@@ -87,19 +87,26 @@ final class PatientInput {
         if (!HeaderText.of(record.headers(), Marker.FEED_HEADER).equals(feed)) {
             return new Item.Skipped();
         }
+        return marker == Marker.MIX
+                ? new Item.Marked(
+                        marker,
+                        record.partition(),
+                        shares(record, Marker.SHARES_HEADER),
+                        shares(record, Marker.CONFIGURED_HEADER))
+                : new Item.Marked(marker, record.partition());
+    }
+
+    private static Map<String, Double> shares(ConsumerRecord<byte[], byte[]> record, String header) {
         Map<String, Double> shares = new TreeMap<>();
-        if (marker == Marker.MIX) {
-            try {
-                JSON.readTree(HeaderText.of(record.headers(), Marker.SHARES_HEADER))
-                        .properties()
-                        .forEach(share ->
-                                shares.put(share.getKey(), share.getValue().asDouble(Double.NaN)));
-            } catch (JsonProcessingException e) {
-                throw new BadSentence(
-                        Reason.UNDECODABLE, "the marker's " + Marker.SHARES_HEADER + " header is not JSON");
-            }
+        try {
+            JSON.readTree(HeaderText.of(record.headers(), header))
+                    .properties()
+                    .forEach(
+                            share -> shares.put(share.getKey(), share.getValue().asDouble(Double.NaN)));
+        } catch (JsonProcessingException e) {
+            throw new BadSentence(Reason.UNDECODABLE, "the marker's " + header + " header is not JSON");
         }
-        return new Item.Marked(marker, record.partition(), shares);
+        return shares;
     }
 
     private Body canonical(SentenceDecoder decoder, byte @Nullable [] value) {

@@ -60,7 +60,9 @@ class LiveChangeTest extends WithPostedFeed {
         assertThat(records())
                 .singleElement()
                 .satisfies(marker -> assertThat(HeaderText.of(marker.headers(), Marker.SHARES_HEADER))
-                        .isEqualTo("{\"general\":0.7,\"replay\":0.125}"));
+                        .isEqualTo("{\"general\":0.7,\"replay\":0.125}"))
+                .satisfies(marker -> assertThat(HeaderText.of(marker.headers(), Marker.CONFIGURED_HEADER))
+                        .isEqualTo("{\"replay\":0.3,\"general\":0.2}"));
 
         LiveShares live = new LiveShares(cluster, config.topics());
         live.dropOutdated(Map.of("replay", 0.1, "general", 0.2));

@@ -111,16 +111,33 @@ class StagedTopologyTest {
     }
 
     @Test
-    void aShareAppliesFromItsMarkerUnlessItIsImpossibleOrAnotherFeeds() {
+    void aShareAppliesFromItsMarkerUnlessItIsImpossibleOrAnotherFeedsOrOlderThanTheConfig() {
         start("mix: {replay: 0}\nwindow: {max-wait: 1h}");
         String sentence = "{'text': 'a', 'label': 'a'}";
         feed.post(sentence);
-        feed.mark(Marker.MIX, Marker.FEED_HEADER, "test", Marker.SHARES_HEADER, "{\"replay\": 0.5}");
+        feed.mark(
+                Marker.MIX,
+                Marker.FEED_HEADER,
+                "test",
+                Marker.SHARES_HEADER,
+                "{\"replay\": 0.5}",
+                Marker.CONFIGURED_HEADER,
+                "{\"replay\": 0}");
+        feed.mark(
+                Marker.MIX,
+                Marker.FEED_HEADER,
+                "test",
+                Marker.SHARES_HEADER,
+                "{\"replay\": 0}",
+                Marker.CONFIGURED_HEADER,
+                "{\"replay\": 0.3}");
         feed.mark(Marker.MIX, Marker.FEED_HEADER, "test", Marker.SHARES_HEADER, "{\"replay\": 1}");
         feed.mark(Marker.MIX, Marker.FEED_HEADER, "other", Marker.SHARES_HEADER, "{\"replay\": 0}");
         feed.post(sentence);
+        feed.mark(Marker.MIX, Marker.FEED_HEADER, "test", Marker.SHARES_HEADER, "{\"replay\": 0}");
+        feed.post(sentence);
         feed.mark(Marker.FLUSH);
 
-        assertThat(feed.batches()).containsExactly("batch 0 [0]", "batch 1 [4, 0]");
+        assertThat(feed.batches()).containsExactly("batch 0 [0]", "batch 1 [5, 0]", "batch 2 [7]");
     }
 }
