@@ -9,7 +9,7 @@ import threading
 import pytest
 from local_stack import BATCHFEED
 
-from batchfeed import Feed, add_labels, post, set_mix
+from batchfeed import Feed, Poster, add_labels, post, set_mix
 from batchfeed._cluster import Cluster
 from batchfeed._log_ends import log_ends
 from batchfeed._probe import probing
@@ -57,6 +57,16 @@ def test_python_and_the_command_share_one_order_of_labels_and_retry_each_sentenc
     add_labels(NAME, ["never"], **stack.address)
     post(NAME, end=True, **stack.address)
     assert fresh_labels(feed) == [("never", "never")]
+
+
+def test_a_poster_warns_only_of_a_label_that_has_not_been_added_since_it_was_made(feed, stack, caplog):
+    with Poster(NAME, **stack.address) as poster:
+        add_labels(NAME, ["since"], **stack.address)
+        for row in rows("since", "lacking"):
+            poster.send(row)
+        poster.mark("end")
+    assert re.findall(r"has the label '(\w+)'", caplog.text) == ["lacking"]
+    assert fresh_labels(feed) == [("since", "since")]
 
 
 def test_what_cannot_be_a_label_is_refused(feed, stack, packed):

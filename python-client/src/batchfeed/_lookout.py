@@ -2,13 +2,18 @@
 
 import logging
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
-from batchfeed._description import Description
+from batchfeed._cluster import Cluster
+from batchfeed._description import Description, describe, trainer_group
+from batchfeed._errors import FeedError
+from batchfeed._probe import probing
 from batchfeed._sentences import COLUMNS
 
 _log = logging.getLogger("batchfeed")
-# Labels may be added while a long post runs, so only its beginning is judged.
+# A mistake in the options shows early, so only the beginning is judged.
 _FIRST = 1000
 
 
@@ -24,9 +29,13 @@ def labels_of(sentence: Mapping[str, Any], description: Description) -> Iterator
 class Lookout:
     """Gives each kind of warning once."""
 
-    def __init__(self, description: Description) -> None:
+    def __init__(self, cluster: Cluster, description: Description) -> None:
+        self._cluster = cluster
         self._description = description
         self._labels = set(description.labels)
+        self._met = set(description.labels)
+        self._looks = ThreadPoolExecutor(1, "batchfeed-lookout")  # A send must not wait for Kafka.
+        self._last_look: Future[None] | None = None
         self._warned: set[str] = set()
         is_optional = "target" in (description.reads or ()) and ["target"] not in description.needs
         self._watches_targets = is_optional and not description.join
@@ -38,6 +47,11 @@ class Lookout:
             self._check_labels(index, sentence)
         if self._watches_targets and not sentence.get("segments"):
             self._check_target(index, "target" in sentence)
+
+    def finish(self) -> None:
+        """Waits for the warnings that are on their way."""
+        if self._last_look is not None:
+            self._last_look.result()
 
     def _check_fields(self, index: int, sentence: Mapping[str, Any]) -> None:
         if self._description.join and "id" in sentence:
@@ -53,13 +67,25 @@ class Lookout:
 
     def _check_labels(self, index: int, sentence: Mapping[str, Any]) -> None:
         for label in labels_of(sentence, self._description):
-            if label not in self._labels:
-                fix = "; add_labels() adds a label and retries its sentences" if self._description.label_fields else ""
-                self._warn(
-                    "unknown-label",
-                    f"sentence {index} has the label {label!r:.60}, which the feed lacked when this post began; "
-                    f"unless it has been added since, the feed will reject it and any like it{fix}",
-                )
+            if label not in self._met:
+                self._met.add(label)
+                with suppress(RuntimeError):  # The interpreter is exiting.
+                    self._last_look = self._looks.submit(self._look_again, index, label)
+
+    def _look_again(self, index: int, label: str) -> None:
+        """The label may have been added since the last look."""
+        if "unknown-label" in self._warned or label in self._labels:
+            return
+        name = self._description.name
+        with suppress(FeedError), probing(self._cluster, trainer_group(name)) as probe:
+            self._labels = set(describe(probe, name).labels)
+        if label not in self._labels:
+            fix = "; add_labels() adds a label and retries its sentences" if self._description.label_fields else ""
+            self._warn(
+                "unknown-label",
+                f"sentence {index} has the label {label!r:.60}, which the feed lacks, "
+                f"so the feed will reject it and any like it{fix}",
+            )
 
     def _check_target(self, index: int, has_target: bool) -> None:
         if self._first_has_target is None:

@@ -52,7 +52,7 @@ class Poster:
             self._first_partition = min(partitions, key=lambda partition: probe.offsets(topic, partition)[1])
         self._rows = RowReader(self._description, fields or {}, features, chat_template)
         self._encode = encoder(self._cluster, self._description)
-        self._lookout = Lookout(self._description)
+        self._lookout = Lookout(self._cluster, self._description)
         self._defaults = {} if source is None else {"source": source}
         self._max_block = max_block
         self._count = 0
@@ -99,6 +99,8 @@ class Poster:
         """Waits as `flush` does, and gives up what Kafka has not taken by then."""
         with self._cluster.requests(self._description.sentences_topic):
             self._close()
+        if not self._sender.is_inherited:
+            self._lookout.finish()
 
     def __enter__(self) -> "Poster":
         return self

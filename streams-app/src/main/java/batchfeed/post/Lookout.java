@@ -15,8 +15,9 @@ import java.util.stream.Stream;
 
 /** Warns of what the feed will make of a post, as far as its description tells. Each kind of warning comes once. */
 public final class Lookout implements Consumer<Sentence> {
-    // Labels may be added while a long post runs, so only its beginning is judged.
+    // A mistake in the options shows early, so only the beginning is judged.
     private static final int FIRST = 1000;
+    private static final String UNKNOWN_LABEL = "unknown-label";
 
     private final Cluster cluster;
     private final Topics topics;
@@ -25,7 +26,6 @@ public final class Lookout implements Consumer<Sentence> {
     private final List<List<String>> needs;
     private final Set<String> warned = new HashSet<>();
     private KnownLabels labels;
-    private boolean readAddedLabels;
     private boolean watchesTargets;
     private boolean sawTarget;
     private boolean sawNoTarget;
@@ -77,14 +77,13 @@ public final class Lookout implements Consumer<Sentence> {
     }
 
     private void checkLabels(Sentence sentence) {
-        // Most posts know every label, and need not wait for a look at the added ones.
-        if (!readAddedLabels && labels.firstUnknownIn(sentence).isPresent()) {
+        // It may have been added since the last look.
+        if (!warned.contains(UNKNOWN_LABEL) && labels.firstUnknownIn(sentence).isPresent()) {
             labels = KnownLabels.read(cluster, topics, feed);
-            readAddedLabels = true;
         }
         labels.firstUnknownIn(sentence)
                 .ifPresent(label -> warn(
-                        "unknown-label",
+                        UNKNOWN_LABEL,
                         "has the label " + Wording.quote(label)
                                 + ", which the feed lacks, so the feed will reject it and any like it"
                                 + (feed.labelFields().isEmpty()

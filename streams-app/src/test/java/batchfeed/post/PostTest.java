@@ -258,6 +258,18 @@ class PostTest extends WithPostedFeed {
     }
 
     @Test
+    void aLabelThatIsAddedDuringAPostIsNotWarnedOf() throws IOException {
+        labelledFeed("task: tagging");
+        List<String> warnings = new ArrayList<>();
+        Lookout lookout = new Lookout(cluster, config.topics(), FeedDescription.read(cluster, config), warnings::add);
+        for (String label : List.of("b", "c")) {
+            new AddedLabels(cluster, config.topics()).append(List.of(label));
+            lookout.accept(tagged("", label));
+        }
+        assertThat(warnings).isEmpty();
+    }
+
+    @Test
     void aFeedThatNeverRanIsRefused() {
         FeedConfig unknown = Configs.named(folder, "never", "");
         assertThatThrownBy(() -> new Poster(SharedBroker.cluster(unknown), unknown))
