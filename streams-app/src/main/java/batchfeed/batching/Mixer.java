@@ -38,12 +38,18 @@ final class Mixer {
     /** Drawn sentences may have more bytes to a token than the fresh ones, and must still fit the window. */
     private static final int ROOM_FOR_DRAWN = 2;
 
+    /** Where the last draws had more still, the next get this much of the room that those needed. */
+    private static final double MARGIN = 1.5;
+
     private static final class Account {
         final Pool pool;
         final double configured;
         double asked;
         double owed;
         boolean fallsShort;
+        boolean lacksRoom;
+        double bulk = 1;
+        int windowsWithoutRoom;
         long drawnTokens;
 
         Account(Pool pool, double share) {
@@ -92,8 +98,11 @@ final class Mixer {
                 changed.put(share.pool(), share.asked());
                 account.owed = share.owed();
                 account.fallsShort = share.fallsShort();
+                account.lacksRoom = share.lacksRoom();
+                account.bulk = share.bulk();
             }
         }
+        leaveRoom();
         if (isChangedBy(changed)) {
             ask(changed);
         }
@@ -102,7 +111,14 @@ final class Mixer {
     List<Share> shares() {
         List<Share> shares = new ArrayList<>();
         accounts.forEach((name, account) -> shares.add(new Share(
-                name, account.configured, account.asked, account.owed, account.pool.size(), account.fallsShort)));
+                name,
+                account.configured,
+                account.asked,
+                account.owed,
+                account.pool.size(),
+                account.fallsShort,
+                account.lacksRoom,
+                account.bulk)));
         return shares;
     }
 
@@ -135,7 +151,7 @@ final class Mixer {
 
     void ask(Map<String, Double> shares) {
         accounts.forEach((name, account) -> account.asked = shares.getOrDefault(name, account.asked));
-        freshBytes = (long) (config.window().maxBytes() / (1 + ROOM_FOR_DRAWN * (1 / freshShare() - 1)));
+        leaveRoom();
     }
 
     /** The part of the window's bytes that its fresh sentences may fill. */
@@ -188,12 +204,19 @@ final class Mixer {
         long tokens = fresh.stream().mapToLong(row -> row.example().length()).sum();
         freshTokens += tokens;
         Drawing drawing = new Drawing(window, places, room);
+        double bytesToAToken = (double) (config.window().maxBytes() - room) / Math.max(1, tokens);
         accounts.forEach((name, account) -> {
+            long roomBefore = drawing.room;
+            long drawnBefore = account.drawnTokens;
             account.owed += tokens * account.asked / freshShare();
             account.pool.draw(
                     random(name, window, DRAW_PLACE),
                     draws -> drawing.pay(account, draws, (double) tokens / fresh.size()));
+            if (account.drawnTokens > drawnBefore) {
+                account.bulk = (roomBefore - drawing.room) / bytesToAToken / (account.drawnTokens - drawnBefore);
+            }
         });
+        leaveRoom();
         Account replay = accounts.get(Stages.REPLAY);
         if (replay != null) {
             fresh.forEach(row -> offer(replay, row));
@@ -212,11 +235,15 @@ final class Mixer {
         List<String> lines = new ArrayList<>();
         accounts.forEach((name, account) -> lines.add(String.format(
                 Locale.ROOT,
-                "  mix        %s: %.1f%% of the real tokens, where %.1f%% was asked; its pool holds %s",
+                "  mix        %s: %.1f%% of the real tokens, where %.1f%% was asked; its pool holds %s%s",
                 Wording.printable(name),
                 100 * account.drawnTokens / all,
                 100 * account.asked,
-                Wording.count(account.pool.size(), "sentence"))));
+                Wording.count(account.pool.size(), "sentence"),
+                account.windowsWithoutRoom == 0
+                        ? ""
+                        : "; " + Wording.count(account.windowsWithoutRoom, "window")
+                                + " had no room for its share: raise window.max-bytes")));
         return lines;
     }
 
@@ -235,6 +262,13 @@ final class Mixer {
         if (row.part() == 0) {
             account.pool.offer(new Slots.Kept(row.entry().origin(), row.entry().body()));
         }
+    }
+
+    private void leaveRoom() {
+        double drawn = accounts.values().stream()
+                .mapToDouble(account -> account.asked * Math.max(ROOM_FOR_DRAWN, MARGIN * account.bulk))
+                .sum();
+        freshBytes = (long) (config.window().maxBytes() / (1 + drawn / freshShare()));
     }
 
     private double freshShare() {
@@ -279,6 +313,8 @@ final class Mixer {
                 most = Math.min(most, 1 << 16);
             }
             account.fallsShort = account.owed > 0 && account.asked > 0;
+            account.lacksRoom = account.fallsShort && draws.hasNext();
+            account.windowsWithoutRoom += account.lacksRoom ? 1 : 0;
             account.owed = account.asked > 0 ? Math.min(0, account.owed) : 0;
         }
 

@@ -9,10 +9,28 @@ import batchfeed.record.AvroOutput;
  * @param configured the config's share when {@code asked} was set; a live change holds until that differs
  * @param owed the tokens that the next window must draw on top, or under 0, fewer
  * @param fallsShort whether the last window got less than its share
+ * @param lacksRoom whether that was for want of {@code window.max-bytes}, and not of sentences
+ * @param bulk the bytes to a token of the last draws, as a multiple of the fresh sentences'
  */
-public record Share(String pool, double configured, double asked, double owed, int size, boolean fallsShort) {
+public record Share(
+        String pool,
+        double configured,
+        double asked,
+        double owed,
+        int size,
+        boolean fallsShort,
+        boolean lacksRoom,
+        double bulk) {
     public static Share read(AvroInput in) {
-        return new Share(in.string(), in.decimal(), in.decimal(), in.decimal(), in.integer(), in.bool());
+        return new Share(
+                in.string(),
+                in.decimal(),
+                in.decimal(),
+                in.decimal(),
+                in.integer(),
+                in.bool(),
+                in.bool(),
+                in.decimal());
     }
 
     public void writeTo(AvroOutput out) {
@@ -21,6 +39,8 @@ public record Share(String pool, double configured, double asked, double owed, i
                 .decimal(asked)
                 .decimal(owed)
                 .number(size)
-                .bool(fallsShort);
+                .bool(fallsShort)
+                .bool(lacksRoom)
+                .decimal(bulk);
     }
 }

@@ -5,6 +5,8 @@ import batchfeed.error.Wording;
 import batchfeed.kafka.Cluster;
 import batchfeed.post.MixChange;
 import batchfeed.read.AchievedShares;
+import batchfeed.status.StatusReport;
+import batchfeed.stream.OpenWindows;
 import batchfeed.stream.StageStatus;
 import batchfeed.terminal.Terminal;
 import java.nio.file.Path;
@@ -38,7 +40,11 @@ final class MixCommand implements Runnable {
             show(mix, AchievedShares.read(cluster, config.topics(), mix.shares().keySet()));
             for (StageStatus.PoolStatus pool : StageStatus.read(cluster, config).pools()) {
                 Terminal.OUT.println(Wording.printable(pool.name()) + " holds " + Wording.count(pool.size(), "sentence")
-                        + (pool.fallsShort() ? ", too few for its share of the last window" : ""));
+                        + (pool.fallsShort()
+                                ? "; "
+                                        + StatusReport.shortfall(
+                                                OpenWindows.lackRoomFor(pool.name(), cluster, config.topics()))
+                                : ""));
             }
             return;
         }

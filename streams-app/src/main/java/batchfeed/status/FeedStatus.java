@@ -90,9 +90,10 @@ public record FeedStatus(
 
     /**
      * @param achieved of the real tokens in the newest batches; null if there are none
-     * @param fallsShort whether the pool was too small for a window's last close
+     * @param fallsShort whether some window's last close drew less than the share
+     * @param lacksRoom whether that was for want of {@code window.max-bytes}, and not of sentences
      */
-    public record Share(double asked, @Nullable Double achieved, long size, boolean fallsShort) {}
+    public record Share(double asked, @Nullable Double achieved, long size, boolean fallsShort, boolean lacksRoom) {}
 
     public static FeedStatus read(Cluster cluster, FeedConfig config) {
         Topics topics = config.topics();
@@ -154,13 +155,15 @@ public record FeedStatus(
             Optional<StageStatus.PoolStatus> pool = stages.pools().stream()
                     .filter(each -> each.name().equals(name))
                     .findFirst();
+            boolean fallsShort = pool.filter(StageStatus.PoolStatus::fallsShort).isPresent();
             mix.put(
                     name,
                     new Share(
                             share,
                             achieved.batches() == 0 ? null : achieved.of(name),
                             pool.map(StageStatus.PoolStatus::size).orElse(0L),
-                            pool.filter(StageStatus.PoolStatus::fallsShort).isPresent()));
+                            fallsShort,
+                            fallsShort && OpenWindows.lackRoomFor(name, cluster, config.topics())));
         });
         return mix;
     }

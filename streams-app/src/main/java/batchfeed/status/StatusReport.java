@@ -75,7 +75,14 @@ public record StatusReport(FeedStatus status) {
                 + (share.achieved() == null
                         ? ""
                         : String.format(Locale.ROOT, ", %.1f%% achieved", 100 * share.achieved()))
-                + (share.fallsShort() ? "; the pool is too small for its share" : "");
+                + (share.fallsShort() ? "; " + shortfall(share.lacksRoom()) : "");
+    }
+
+    /** Why a pool falls short. */
+    public static String shortfall(boolean lacksRoom) {
+        return lacksRoom
+                ? "the last window had no room for its share: raise window.max-bytes"
+                : "the pool is too small for its share";
     }
 
     private static String trainer(FeedStatus.Trainer trainer) {

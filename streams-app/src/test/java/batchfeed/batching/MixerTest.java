@@ -100,6 +100,47 @@ class MixerTest {
     }
 
     @Test
+    void aWindowWithoutRoomForItsDrawsSaysSoAndTheNextLeaveMoreAlsoAfterARestart() {
+        Pipeline pipeline =
+                Pipeline.load(Feeds.config(folder, BASE + "window: {max-bytes: 20000}\nmix: {general: 50%}"));
+        MemoryStore pools = new MemoryStore();
+        Window window = pipeline.window(0, 1, "", pools);
+        Feeds feed = new Feeds();
+        Sentence bulky =
+                Sentence.builder().text("a" + " ".repeat(400)).source("general").build();
+        long position = 0;
+        while (feed.closes.isEmpty()) {
+            window.accept(
+                    new Item.Posted(
+                            new Origin(null, 0, position), Body.of(position++ < 300 ? bulky : Feeds.text("a")), null),
+                    feed);
+        }
+        window.save(feed);
+        assertThat(share(feed.batches, "general")).isLessThan(0.3);
+        assertThat(window.shares()).singleElement().matches(Share::lacksRoom);
+        assertThat(window.summary().get(0)).endsWith("1 window had no room for its share: raise window.max-bytes");
+
+        Window restarted = pipeline.window(0, 1, "", pools);
+        restarted.restore(window.number(), List.of(), window.shares());
+        Feeds later = new Feeds();
+        while (later.closes.size() < 3) {
+            restarted.accept(new Item.Posted(new Origin(null, 0, position++), Body.of(Feeds.text("a")), null), later);
+        }
+        assertThat(share(later.batches, "general")).isEqualTo(0.5);
+        assertThat(restarted.shares()).noneMatch(Share::fallsShort);
+    }
+
+    @Test
+    void aPoolThatRunsOutIsNotTakenForAFullWindow() {
+        Window window =
+                Pipeline.load(Feeds.config(folder, BASE + "mix: {replay: 50%}")).window(0, 1, "", new MemoryStore());
+        window.accept(new Item.Posted(new Origin(null, 0, 0), Body.of(Feeds.text("a")), null), new Feeds());
+        window.flush(new Feeds());
+
+        assertThat(window.shares()).singleElement().matches(share -> share.fallsShort() && !share.lacksRoom());
+    }
+
+    @Test
     void anIdleFeedDrawsNothingAndABadPoolSentenceIsRejectedOnce() {
         Feeds feed = run(
                 "mix: {general: 50%}",
