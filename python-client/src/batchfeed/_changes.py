@@ -124,7 +124,12 @@ def _check_labels(description: Description, names: list[str]) -> None:
     if description.reads is None:
         raise ValueError(f"an earlier release runs the feed {description.name!r}; upgrade it to add labels live")
     if not description.label_fields:
-        why = "their number is the width of its tensors" if description.labels else "it has none"
+        why = (
+            "their number is the width of its tensors, or it learns none; add them to `labels` in the config, and use "
+            "another feed name, or run `batchfeed reset --keep-sentences` to batch its sentences anew"
+            if description.labels
+            else "it has none"
+        )
         raise ValueError(f"labels cannot be added to the feed {description.name!r}: {why}")
     for label in set(names).intersection(description.ignored_labels):
         raise ValueError(f"{label!r} is the feed's ignore-tag, and cannot be a label too")

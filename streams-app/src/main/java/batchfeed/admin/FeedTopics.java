@@ -64,7 +64,10 @@ public final class FeedTopics {
                     .filter(topic -> isInternal(topics, topic))
                     .forEach(topic -> admin.adjust(topic, internalTopicSettings(config)));
 
-            Fingerprint chosen = Fingerprint.choose(recorded, encoding, labels, fingerprint);
+            boolean labelsAreWidth = config.hasTargets()
+                    && config.rules().labelField() != null
+                    && !config.rules().labelsCanGrow();
+            Fingerprint chosen = Fingerprint.choose(recorded, encoding, labels, labelsAreWidth, fingerprint);
             FeedDescription description = FeedDescription.of(config, sentences, batches, chosen, encoding, labels);
             if (!description.equals(recorded)) {
                 description.publish(cluster, topics);

@@ -15,14 +15,19 @@ import org.jspecify.annotations.Nullable;
  * kept while labels were appended is spent: going back to the short list and appending others must not revive it.
  */
 public record Fingerprint(String value, List<String> spent) {
+    /** @param labelsAreWidth whether their number is a tensor's width, so that appending one changes the batches too */
     public static Fingerprint choose(
-            @Nullable FeedDescription recorded, String encoding, List<String> labels, String given) {
+            @Nullable FeedDescription recorded,
+            String encoding,
+            List<String> labels,
+            boolean labelsAreWidth,
+            String given) {
         if (recorded == null) {
             return new Fingerprint(given, List.of());
         }
         int kept = recorded.labels().size();
         boolean sameIds = encoding.equals(recorded.encoding())
-                && kept <= labels.size()
+                && (labelsAreWidth ? kept == labels.size() : kept <= labels.size())
                 && labels.subList(0, kept).equals(recorded.labels());
         Set<String> spent = new LinkedHashSet<>(recorded.spentFingerprints());
         if (sameIds ? kept < labels.size() : given.equals(recorded.fingerprint())) {

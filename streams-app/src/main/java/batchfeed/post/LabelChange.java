@@ -79,9 +79,9 @@ public final class LabelChange {
                     + "; start it with this one first");
         }
         if (feed.labelFields().isEmpty()) {
-            throw new UsageError(
-                    "labels cannot be added to the feed " + Wording.quote(feed.name())
-                            + ": their number is the width of its tensors, or it learns none; change 'labels' in the config, and restart it");
+            throw new UsageError("labels cannot be added to the feed " + Wording.quote(feed.name())
+                    + ": their number is the width of its tensors, or it learns none; add them to 'labels' in the config, and"
+                    + " use another feed name, or run 'batchfeed reset --keep-sentences' to batch its sentences anew");
         }
 
         for (String name : names) {

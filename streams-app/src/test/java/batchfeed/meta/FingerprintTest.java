@@ -53,7 +53,7 @@ class FingerprintTest {
 
     private static FeedDescription restart(
             FeedDescription recorded, String encoding, List<String> labels, String given) {
-        Fingerprint chosen = Fingerprint.choose(recorded, encoding, labels, given);
+        Fingerprint chosen = Fingerprint.choose(recorded, encoding, labels, false, given);
         FeedDescription next = new FeedDescription(
                 1,
                 "n",

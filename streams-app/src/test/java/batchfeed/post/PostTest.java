@@ -270,6 +270,19 @@ class PostTest extends WithPostedFeed {
     }
 
     @Test
+    void aLabelAppendedToTheConfigChangesTheFingerprintOnlyWhereItChangesAWidth() throws IOException {
+        Map<String, String> expected =
+                Map.of("problem: multi-label", "wider", "", "fingerprint", "mode: inference", "fingerprint");
+        for (Map.Entry<String, String> each : expected.entrySet()) {
+            labelledFeed("task: classification\n" + each.getKey());
+            assertThat(FeedTopics.provision(cluster, config, "encoding", List.of("a", "b"), "wider")
+                            .fingerprint())
+                    .as(each.getKey())
+                    .isEqualTo(each.getValue());
+        }
+    }
+
+    @Test
     void aFeedThatNeverRanIsRefused() {
         FeedConfig unknown = Configs.named(folder, "never", "");
         assertThatThrownBy(() -> new Poster(SharedBroker.cluster(unknown), unknown))
