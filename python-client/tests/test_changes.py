@@ -1,6 +1,7 @@
 """Changing a running feed, from Python and from the command, on one feed with two partitions and a long max-wait."""
 
 import itertools
+import json
 import re
 import subprocess
 import threading
@@ -8,9 +9,10 @@ import threading
 import pytest
 from local_stack import BATCHFEED
 
-from batchfeed import Feed, add_labels, post, set_mix
+from batchfeed import Feed, Poster, add_labels, post, set_mix
 from batchfeed._cluster import Cluster
 from batchfeed._log_ends import log_ends
+from batchfeed._probe import probing
 
 NAME = "live"
 WINDOW = 64
@@ -55,6 +57,16 @@ def test_python_and_the_command_share_one_order_of_labels_and_retry_each_sentenc
     add_labels(NAME, ["never"], **stack.address)
     post(NAME, end=True, **stack.address)
     assert fresh_labels(feed) == [("never", "never")]
+
+
+def test_a_poster_warns_only_of_a_label_that_has_not_been_added_since_it_was_made(feed, stack, caplog):
+    with Poster(NAME, **stack.address) as poster:
+        add_labels(NAME, ["since"], **stack.address)
+        for row in rows("since", "lacking"):
+            poster.send(row)
+        poster.mark("end")
+    assert re.findall(r"has the label '(\w+)'", caplog.text) == ["lacking"]
+    assert fresh_labels(feed) == [("since", "since")]
 
 
 def test_what_cannot_be_a_label_is_refused(feed, stack, packed):
@@ -119,6 +131,9 @@ def test_the_command_keeps_ahead_too(feed, stack, tmp_path):
 def test_python_and_the_command_change_shares_and_see_each_others(feed, stack):
     post(NAME, rows("old") * 8 * WINDOW, source="web-text", **stack.address)
     assert set_mix(NAME, {"web-text": "50%"}, **stack.address) == {"replay": 0, "web-text": 0.5}
+    with probing(Cluster(stack.bootstrap, stack.registry), "test") as probe:
+        *_, marker = probe.read(f"{NAME}.sentences", 0, probe.offsets(f"{NAME}.sentences", 0)[1] - 2)
+    assert json.loads(dict(marker.headers())["batchfeed-configured"]) == {"replay": 0, "web-text": 0.1}
     assert drawn_share(feed, stack, "web-text") == pytest.approx(0.5, abs=0.02)
     with pytest.raises(ValueError, match=r"replay 50%, web-text 50%.* under 100%"):
         set_mix(NAME, replay=0.5, **stack.address)

@@ -52,6 +52,22 @@ class PostTest extends WithPostedFeed {
     }
 
     @Test
+    void whereTheFeedJoinsAnIdKeepsToThePartitionThatPythonChoosesToo() {
+        feed("join: {}\ntopics: {sentence-partitions: 7}");
+        Sentence ticket = text("ticket").toBuilder().id("ticket-é").build();
+        try (Poster poster = new Poster(cluster, config)) {
+            List.of(ticket, text("no id"), ticket, text("no id")).forEach(poster::post);
+        }
+        reject(Reason.TOO_LONG, ticket);
+        retryRejected();
+        Map<String, List<Integer>> partitions = records().stream()
+                .collect(Collectors.groupingBy(
+                        this::textOf, Collectors.mapping(ConsumerRecord::partition, Collectors.toList())));
+        assertThat(partitions.get("ticket")).containsExactly(2, 2, 2);
+        assertThat(partitions.get("no id")).hasSize(2).doesNotHaveDuplicates();
+    }
+
+    @Test
     void aSentenceIsCommittedWhileItsPosterWaitsAndBlocksNoOther() {
         feed("");
         try (Poster slow = new Poster(cluster, config);
@@ -239,6 +255,31 @@ class PostTest extends WithPostedFeed {
                 .singleElement()
                 .asString()
                 .contains("only some");
+    }
+
+    @Test
+    void aLabelThatIsAddedDuringAPostIsNotWarnedOf() throws IOException {
+        labelledFeed("task: tagging");
+        List<String> warnings = new ArrayList<>();
+        Lookout lookout = new Lookout(cluster, config.topics(), FeedDescription.read(cluster, config), warnings::add);
+        for (String label : List.of("b", "c")) {
+            new AddedLabels(cluster, config.topics()).append(List.of(label));
+            lookout.accept(tagged("", label));
+        }
+        assertThat(warnings).isEmpty();
+    }
+
+    @Test
+    void aLabelAppendedToTheConfigChangesTheFingerprintOnlyWhereItChangesAWidth() throws IOException {
+        Map<String, String> expected =
+                Map.of("problem: multi-label", "wider", "", "fingerprint", "mode: inference", "fingerprint");
+        for (Map.Entry<String, String> each : expected.entrySet()) {
+            labelledFeed("task: classification\n" + each.getKey());
+            assertThat(FeedTopics.provision(cluster, config, "encoding", List.of("a", "b"), "wider")
+                            .fingerprint())
+                    .as(each.getKey())
+                    .isEqualTo(each.getValue());
+        }
     }
 
     @Test
