@@ -6,7 +6,6 @@ import batchfeed.kafka.Cluster;
 import batchfeed.post.MixChange;
 import batchfeed.read.AchievedShares;
 import batchfeed.status.StatusReport;
-import batchfeed.stream.OpenWindows;
 import batchfeed.stream.StageStatus;
 import batchfeed.terminal.Terminal;
 import java.nio.file.Path;
@@ -40,11 +39,7 @@ final class MixCommand implements Runnable {
             show(mix, AchievedShares.read(cluster, config.topics(), mix.shares().keySet()));
             for (StageStatus.PoolStatus pool : StageStatus.read(cluster, config).pools()) {
                 Terminal.OUT.println(Wording.printable(pool.name()) + " holds " + Wording.count(pool.size(), "sentence")
-                        + (pool.fallsShort()
-                                ? "; "
-                                        + StatusReport.shortfall(
-                                                OpenWindows.lackRoomFor(pool.name(), cluster, config.topics()))
-                                : ""));
+                        + (pool.fallsShort() ? "; " + StatusReport.shortfall(pool.lacksRoom()) : ""));
             }
             return;
         }

@@ -14,7 +14,7 @@ import java.util.Map;
 
 /**
  * The bytes in each stratum's slots, several slots to a key, because a logged write costs about 10 microseconds however
- * small it is. A large value has a key of its own, and is empty in its page.
+ * small it is. A value that is large, or replaces another, is loose: it has a key of its own, which outranks its page.
  */
 final class Pages {
     private static final int SLOTS = 8;
@@ -39,28 +39,30 @@ final class Pages {
     }
 
     byte[] get(Stratum stratum, int slot) {
+        byte[] loose = stratum.hasLoose ? store.get(key(Space.POOL_LOOSE, stratum, slot)) : null;
         Page page = Page.of(stratum, slot);
-        byte[] value = (changed.containsKey(page) ? changed.get(page) : read(page)).get(slot % SLOTS);
-        return value.length > 0 ? value : requireNonNull(store.get(key(Space.POOL_LARGE, stratum, slot)));
+        return loose != null ? loose : (changed.containsKey(page) ? changed.get(page) : read(page)).get(slot % SLOTS);
     }
 
-    /** @param slot one that is in use, or the first that is not */
-    void set(Stratum stratum, int slot, byte[] value) {
-        List<byte[]> values = toChange(stratum, slot);
-        byte[] inPage = value.length < LARGE_BYTES ? value : new byte[0];
-        if (slot == stratum.size) {
-            values.add(inPage);
-        } else {
-            dropIfLarge(stratum, slot, values.set(slot % SLOTS, inPage));
+    void append(Stratum stratum, byte[] value) {
+        boolean isLarge = value.length >= LARGE_BYTES;
+        toChange(stratum, stratum.size).add(isLarge ? new byte[0] : value);
+        if (isLarge) {
+            replace(stratum, stratum.size, value);
         }
-        if (inPage.length == 0) {
-            store.put(key(Space.POOL_LARGE, stratum, slot), value);
-        }
+    }
+
+    void replace(Stratum stratum, int slot, byte[] value) {
+        stratum.hasLoose = true;
+        store.put(key(Space.POOL_LOOSE, stratum, slot), value);
     }
 
     void removeLast(Stratum stratum) {
         int slot = stratum.size - 1;
-        dropIfLarge(stratum, slot, toChange(stratum, slot).remove(slot % SLOTS));
+        toChange(stratum, slot).remove(slot % SLOTS);
+        if (stratum.hasLoose) {
+            store.put(key(Space.POOL_LOOSE, stratum, slot), null);
+        }
     }
 
     /** Changes are safe only after this. */
@@ -81,12 +83,6 @@ final class Pages {
         boolean startsPage = slot == stratum.size && slot % SLOTS == 0;
         return changed.computeIfAbsent(
                 Page.of(stratum, slot), page -> new ArrayList<>(startsPage ? List.of() : read(page)));
-    }
-
-    private void dropIfLarge(Stratum stratum, int slot, byte[] wasInPage) {
-        if (wasInPage.length == 0) {
-            store.put(key(Space.POOL_LARGE, stratum, slot), null);
-        }
     }
 
     private List<byte[]> read(Page page) {

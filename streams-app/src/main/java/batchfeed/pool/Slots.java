@@ -41,6 +41,7 @@ public final class Slots {
             Stratum stratum = stratum(names.string(), names.string());
             resize(stratum, counts.integer());
             stratum.offered = counts.number();
+            stratum.hasLoose = counts.bool();
         }
         changed.clear();
     }
@@ -62,7 +63,11 @@ public final class Slots {
         pages.save();
         changed.forEach(stratum -> store.put(
                 stratum.key(Space.POOL_STRATUM.key()).toBytes(),
-                new AvroOutput(24).number(stratum.size).number(stratum.offered).toBytes()));
+                new AvroOutput(24)
+                        .number(stratum.size)
+                        .number(stratum.offered)
+                        .bool(stratum.hasLoose)
+                        .toBytes()));
         changed.clear();
     }
 
@@ -95,26 +100,28 @@ public final class Slots {
     }
 
     void append(Stratum stratum, Kept sentence) {
-        replace(stratum, stratum.size, sentence);
+        pages.append(stratum, encode(sentence));
         resize(stratum, 1);
     }
 
     void replace(Stratum stratum, int slot, Kept sentence) {
-        AvroOutput value =
-                sentence.origin().writeTo(new AvroOutput(sentence.body().bytes().length + 48));
-        pages.set(
-                stratum,
-                slot,
-                sentence.body().writeTo(value).number(withdrawals).toBytes());
+        pages.replace(stratum, slot, encode(sentence));
+        changed.add(stratum);
     }
 
     /** The last sentence takes its slot. */
     void remove(Stratum stratum, int slot) {
         if (slot < stratum.size - 1) {
-            pages.set(stratum, slot, pages.get(stratum, stratum.size - 1));
+            pages.replace(stratum, slot, pages.get(stratum, stratum.size - 1));
         }
         pages.removeLast(stratum);
         resize(stratum, -1);
+    }
+
+    private byte[] encode(Kept sentence) {
+        AvroOutput value =
+                sentence.origin().writeTo(new AvroOutput(sentence.body().bytes().length + 48));
+        return sentence.body().writeTo(value).number(withdrawals).toBytes();
     }
 
     private void resize(Stratum stratum, int by) {

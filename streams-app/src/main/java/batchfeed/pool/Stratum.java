@@ -9,6 +9,9 @@ final class Stratum {
     int size;
     long offered;
 
+    /** Whether any of its slots may be outside its {@link Pages}. */
+    boolean hasLoose;
+
     Stratum(String pool, String name) {
         this.pool = pool;
         this.name = name;

@@ -163,7 +163,7 @@ public record FeedStatus(
                             achieved.batches() == 0 ? null : achieved.of(name),
                             pool.map(StageStatus.PoolStatus::size).orElse(0L),
                             fallsShort,
-                            fallsShort && OpenWindows.lackRoomFor(name, cluster, config.topics())));
+                            pool.filter(StageStatus.PoolStatus::lacksRoom).isPresent()));
         });
         return mix;
     }

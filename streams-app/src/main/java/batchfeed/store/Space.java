@@ -18,7 +18,7 @@ public enum Space {
     SEEN_TIMES,
     // A growing pool's pages sort first, so a draw passes over the newer files by their lowest key.
     POOL_PAGE,
-    POOL_LARGE,
+    POOL_LOOSE,
     POOL_STRATUM,
     POOL_WITHDRAWN,
     CORRECTED;

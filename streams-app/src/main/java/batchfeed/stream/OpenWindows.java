@@ -53,15 +53,6 @@ public final class OpenWindows {
         return windows;
     }
 
-    /** Whether some window's last close ran out of {@code window.max-bytes} before this pool had its share. */
-    public static boolean lackRoomFor(String pool, Cluster cluster, Topics topics) {
-        try (TopicScan scan = new TopicScan(cluster)) {
-            return states(scan, topics).values().stream()
-                    .flatMap(state -> state.shares().stream())
-                    .anyMatch(share -> share.pool().equals(pool) && share.lacksRoom());
-        }
-    }
-
     /** By partition, as today's format has them. */
     static Map<Integer, WindowStore.State> states(TopicScan scan, Topics topics) {
         Map<Integer, OpenWindows> tails = new HashMap<>();

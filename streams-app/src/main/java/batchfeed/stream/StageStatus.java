@@ -19,10 +19,14 @@ import java.util.concurrent.atomic.AtomicLong;
  * @param waiting the halves that wait in the join
  */
 public record StageStatus(long waiting, List<PoolStatus> pools) {
-    /** @param fallsShort whether it was too small for some window's last close */
-    public record PoolStatus(String name, double asked, long size, boolean fallsShort) {
+    /**
+     * @param fallsShort whether some window's last close got less than its share
+     * @param lacksRoom whether that was for want of {@code window.max-bytes}
+     */
+    public record PoolStatus(String name, double asked, long size, boolean fallsShort, boolean lacksRoom) {
         private PoolStatus plus(PoolStatus other) {
-            return new PoolStatus(name, asked, size + other.size, fallsShort || other.fallsShort);
+            return new PoolStatus(
+                    name, asked, size + other.size, fallsShort || other.fallsShort, lacksRoom || other.lacksRoom);
         }
     }
 
@@ -39,7 +43,12 @@ public record StageStatus(long waiting, List<PoolStatus> pools) {
                     .forEach(state -> state.shares()
                             .forEach(share -> pools.merge(
                                     share.pool(),
-                                    new PoolStatus(share.pool(), share.asked(), share.size(), share.fallsShort()),
+                                    new PoolStatus(
+                                            share.pool(),
+                                            share.asked(),
+                                            share.size(),
+                                            share.fallsShort(),
+                                            share.lacksRoom()),
                                     PoolStatus::plus)));
             return new StageStatus(waiting(scan, topics).orElse(0), List.copyOf(pools.values()));
         }
@@ -49,7 +58,7 @@ public record StageStatus(long waiting, List<PoolStatus> pools) {
         return waiting > 0 || pools.stream().anyMatch(pool -> pool.size() > 0);
     }
 
-    /** Empty if the intake has committed nothing yet. Each of its transactions ends with this count. */
+    /** Empty if the intake has committed nothing yet. Each of its transactions has this count near its end. */
     static OptionalLong waiting(TopicScan scan, Topics topics) {
         byte[] key = Space.JOIN_WAITING.key().toBytes();
         AtomicLong waiting = new AtomicLong(-1);

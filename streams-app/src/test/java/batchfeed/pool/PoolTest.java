@@ -109,15 +109,18 @@ class PoolTest {
                 .allSatisfy(kept -> assertThat(kept.body().sentence().text())
                         .hasSize((int) kept.origin().offset() % 7 * 300));
         slots.save();
-        assertThat(store.keysIn(Space.POOL_LARGE)).hasSize((int)
-                left.stream().filter(kept -> kept.origin().offset() % 7 > 3).count());
+        assertThat(store.keysIn(Space.POOL_LOOSE)).hasSizeLessThanOrEqualTo(left.size());
+        assertThat(drawn(pool(new Slots(store), 30, later, 1), 3))
+                .map(Slots.Kept::origin)
+                .containsExactlyInAnyOrderElementsOf(
+                        left.stream().map(Slots.Kept::origin).toList());
         for (int id = 0; id < 40; id++) {
             slots.withdraw("s" + id);
         }
         assertThat(drawn(pool, 4)).isEmpty();
         slots.save();
         assertThat(store.keysIn(Space.POOL_PAGE)).isEmpty();
-        assertThat(store.keysIn(Space.POOL_LARGE)).isEmpty();
+        assertThat(store.keysIn(Space.POOL_LOOSE)).isEmpty();
     }
 
     @Test
