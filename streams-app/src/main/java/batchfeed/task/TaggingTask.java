@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.function.IntFunction;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Words and a tag for each. On the word axis, every special token is a word too. */
 public final class TaggingTask extends TokenizedTask {
@@ -24,7 +23,7 @@ public final class TaggingTask extends TokenizedTask {
     private static final Column<int[]> FIRST_PIECES = new Column<>();
 
     private final Layout layout;
-    private final @Nullable String ignoreTag;
+    private final TagIds tagIds;
     private final boolean withWords;
     private final boolean withWordAxis;
 
@@ -46,7 +45,7 @@ public final class TaggingTask extends TokenizedTask {
                 .optional(new Output.OneHot("first_pooling", FIRST_PIECES, Axis.TOKENS, Axis.WORDS, Dtype.INT8))
                 .optional(new Output.Strings("words"))
                 .build();
-        ignoreTag = config.ignoreTag();
+        tagIds = new TagIds(labelList(), config.ignoreTag());
         withWords = layout.has("words");
         withWordAxis = Stream.of("word_index", "word_labels", "mean_pooling", "first_pooling")
                 .anyMatch(layout::has);
@@ -62,18 +61,9 @@ public final class TaggingTask extends TokenizedTask {
         List<String> words = Checks.words(sentence);
         int[] tags = !config.hasTargets()
                 ? filled(words.size(), IGNORED)
-                : tagIds(Checks.onePerWord(sentence.tags(), "tags", words.size()));
+                : tagIds.of(Checks.onePerWord(sentence.tags(), "tags", words.size()));
         Tokens tokens = tokenizing.words(words);
         return () -> examples(words, tags, tokens);
-    }
-
-    private int[] tagIds(List<String> tags) {
-        int[] ids = new int[tags.size()];
-        for (int i = 0; i < ids.length; i++) {
-            String tag = tags.get(i);
-            ids[i] = tag.equals(ignoreTag) ? IGNORED : labelList().id(tag, "tag");
-        }
-        return ids;
     }
 
     private List<Example> examples(List<String> words, int[] tags, Tokens tokens) {
