@@ -129,7 +129,7 @@ def test_what_would_be_read_by_its_names_or_cells_is_refused():
 @pytest.mark.parametrize(
     ("keys", "sentences", "warnings"),
     [
-        (INTENTS, [{"text": "t", "label": "a"}], []),
+        (INTENTS, [{"text": "t", "label": "a"}, {"text": "t", "label": "added"}], []),
         (INTENTS, [{"text": "t", "label": "a"}, {"text": "t"}, {"label": "a"}], ["sentence 1 has no 'label'"]),
         (INTENTS, [{"text": "t", "label": "c"}, {"text": "t", "label": "d"}], ["sentence 0 has the label 'c'"]),
         (INTENTS | {"join": True}, [{"id": "1", "text": "t"}, {"label": "a"}], ["sentence 1 has no 'text'"]),
@@ -143,10 +143,11 @@ def test_what_would_be_read_by_its_names_or_cells_is_refused():
     ids=range(10),
 )
 def test_what_would_be_rejected_or_mislearned_is_warned_of_once(keys, sentences, warnings, caplog):
-    lookout = Lookout(described(**keys))
+    lookout = Lookout(described(**keys), lambda: ["a", "b", "added"])
     with caplog.at_level(logging.WARNING, "batchfeed"):
         for index, sentence in enumerate(sentences):
             lookout.see(index, sentence)
+        lookout.finish()
     assert all(part in message for part, message in zip(warnings, caplog.messages, strict=True))
 
 

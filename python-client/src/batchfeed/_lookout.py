@@ -1,7 +1,7 @@
 """Warns of what the feed will make of a post, as far as its description tells."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
@@ -26,11 +26,16 @@ def labels_of(sentence: Mapping[str, Any], description: Description) -> Iterator
         )
 
 
+def read_labels(cluster: Cluster, name: str) -> Iterable[str]:
+    with probing(cluster, trainer_group(name)) as probe:
+        return describe(probe, name).labels
+
+
 class Lookout:
     """Gives each kind of warning once."""
 
-    def __init__(self, cluster: Cluster, description: Description) -> None:
-        self._cluster = cluster
+    def __init__(self, description: Description, newest_labels: Callable[[], Iterable[str]]) -> None:
+        self._newest_labels = newest_labels
         self._description = description
         self._labels = set(description.labels)
         self._met = set(description.labels)
@@ -76,9 +81,8 @@ class Lookout:
         """The label may have been added since the last look."""
         if "unknown-label" in self._warned or label in self._labels:
             return
-        name = self._description.name
-        with suppress(FeedError), probing(self._cluster, trainer_group(name)) as probe:
-            self._labels = set(describe(probe, name).labels)
+        with suppress(FeedError):
+            self._labels = set(self._newest_labels())
         if label not in self._labels:
             fix = "; add_labels() adds a label and retries its sentences" if self._description.label_fields else ""
             self._warn(

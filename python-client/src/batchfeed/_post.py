@@ -4,6 +4,7 @@ import threading
 import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, Literal
 
 from batchfeed._ahead import pacing
@@ -11,7 +12,7 @@ from batchfeed._cluster import DEFAULT_BOOTSTRAP, DEFAULT_REGISTRY, PATIENCE_SEC
 from batchfeed._description import describe, trainer_group
 from batchfeed._encode import encoder
 from batchfeed._errors import BadSentence
-from batchfeed._lookout import Lookout
+from batchfeed._lookout import Lookout, read_labels
 from batchfeed._probe import probing
 from batchfeed._sender import Sender, partition_of, send_marker
 from batchfeed._sentences import RowReader
@@ -52,7 +53,7 @@ class Poster:
             self._first_partition = min(partitions, key=lambda partition: probe.offsets(topic, partition)[1])
         self._rows = RowReader(self._description, fields or {}, features, chat_template)
         self._encode = encoder(self._cluster, self._description)
-        self._lookout = Lookout(self._cluster, self._description)
+        self._lookout = Lookout(self._description, partial(read_labels, self._cluster, name))
         self._defaults = {} if source is None else {"source": source}
         self._max_block = max_block
         self._count = 0

@@ -58,7 +58,7 @@ class EpochReview:
             return None
         # This rank may have seen only some of the epoch's batches.
         batched = round((end.number - begin.number) * self._sentences / max(self._batches, 1))
-        # A rejection bears the time at which the feed made it, as an end does.
+        # Both topics bear the broker's time, and the feed writes an end between the rejects of two epochs.
         low, high = (probe.offset_after(topic, 0, each.timestamp) for each in (begin, end))
         if high - low <= batched:
             return None

@@ -3,6 +3,7 @@ package batchfeed.stream;
 import batchfeed.admin.FeedTopics;
 import batchfeed.config.Topics;
 import batchfeed.error.Failure;
+import batchfeed.protocol.Marker;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -49,7 +50,14 @@ final class FeedProducer extends KafkaProducer<byte[], byte[]> {
 
     @Override
     public Future<RecordMetadata> send(ProducerRecord<byte[], byte[]> record, @Nullable Callback callback) {
-        return super.send(record, (stored, error) -> {
+        // A trainer tells an epoch's rejects by the broker's clock, so an end must not share a request with any.
+        boolean isEnd = record.value() == null
+                && record.topic().equals(topics.batches())
+                && Marker.of(record.headers()) == Marker.END;
+        if (isEnd) {
+            flush();
+        }
+        Future<RecordMetadata> sent = super.send(record, (stored, error) -> {
             if (error == null && stored.hasOffset() && isWritten(stored.topic())) {
                 TopicPartition log = new TopicPartition(stored.topic(), stored.partition());
                 firstWritten.putIfAbsent(log, stored.offset());
@@ -59,6 +67,10 @@ final class FeedProducer extends KafkaProducer<byte[], byte[]> {
                 callback.onCompletion(stored, error);
             }
         });
+        if (isEnd) {
+            flush();
+        }
+        return sent;
     }
 
     /** Remembered, because matching the name for every record took a fifth of a staged feed's profile. */
