@@ -22,21 +22,21 @@ import org.jspecify.annotations.Nullable;
 public final class BatchSequence implements FeedReader {
     private final PartitionQueues queues;
     private final int partitions;
+    private final long from;
     private final Until until;
+    private final Consumer<String> notices;
     private final Deque<Integer> shortened = new ArrayDeque<>();
     private long number;
     private long ends;
     private boolean finished;
 
-    BatchSequence(PartitionQueues queues, int partitions, Until until, Consumer<String> notices) {
+    BatchSequence(PartitionQueues queues, int partitions, long from, Until until, Consumer<String> notices) {
         this.queues = queues;
         this.partitions = partitions;
+        this.from = from;
         this.until = until;
+        this.notices = notices;
         IntStream.range(0, partitions).filter(queues::lostItsBeginning).forEach(shortened::add);
-        if (!shortened.isEmpty()) {
-            notices.accept(
-                    "retention has deleted the feed's first batches; starting at the oldest from which none is missing");
-        }
         if (until == Until.IDLE) {
             queues.stopAtPresent();
         }
@@ -65,9 +65,13 @@ public final class BatchSequence implements FeedReader {
             if (head != null && !shortened.isEmpty()) {
                 startNoEarlierThan(head);
                 shortened.removeFirst();
+                if (shortened.isEmpty() && number > from) {
+                    notices.accept(
+                            "trim or retention has deleted the feed's first batches; starting at the oldest from which none is missing");
+                }
             } else if (head != null) {
                 Item item = take(queues.queue(partition).remove());
-                if (item != null) {
+                if (item != null && (item instanceof EndItem ? number : number - 1) >= from) {
                     return item;
                 }
             } else if (queues.exhausted(partition)) {
@@ -84,7 +88,8 @@ public final class BatchSequence implements FeedReader {
 
     private void startNoEarlierThan(ConsumerRecord<byte[], byte[]> oldest) {
         Progress progress = Progress.of(oldest.headers());
-        number = Math.max(number, progress.number());
+        // The partition's last deleted batch came a round before the first that it still has.
+        number = Math.max(number, BatchIndex.firstIn(oldest, partitions) - partitions + 1);
         ends = Math.max(ends, progress.ends() - (Marker.of(oldest.headers()) == Marker.END ? 1 : 0));
     }
 
@@ -104,7 +109,7 @@ public final class BatchSequence implements FeedReader {
             return null;
         }
         ends = progress.ends();
-        finished = until == Until.END;
+        finished = until == Until.END && number >= from;
         return new EndItem(ends);
     }
 

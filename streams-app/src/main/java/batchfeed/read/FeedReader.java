@@ -1,16 +1,22 @@
 package batchfeed.read;
 
 import batchfeed.config.FeedConfig;
+import batchfeed.error.Failure;
 import batchfeed.kafka.Cluster;
+import batchfeed.kafka.TopicScan;
 import batchfeed.meta.FeedDescription;
 import batchfeed.record.Batch;
 import batchfeed.record.Rejected;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.Consumer;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads what a feed has committed, from the oldest record on, without a consumer group. Not thread-safe.
+ * Reads what a feed has committed, from the oldest record on, without a consumer group and without what is forgotten.
+ * Not thread-safe.
  *
  * <pre>{@code
  * try (FeedReader reader = FeedReader.batches(cluster, config, Until.END, Terminal::tell)) {
@@ -47,18 +53,33 @@ public interface FeedReader extends AutoCloseable {
      * @throws Failure if the feed has never run
      */
     static FeedReader batches(Cluster cluster, FeedConfig config, Until until, Consumer<String> notices) {
-        FeedDescription feed = FeedDescription.read(cluster, config);
-        return new BatchSequence(
-                new PartitionQueues(cluster, config.topics().batches(), notices),
-                feed.batchPartitions(),
-                until,
-                notices);
+        return batches(cluster, config, 0, until, notices);
+    }
+
+    /** From the batch of this number on, and the ends just before it. */
+    static FeedReader batches(Cluster cluster, FeedConfig config, long from, Until until, Consumer<String> notices) {
+        int partitions = FeedDescription.read(cluster, config).batchPartitions();
+        return Remembered.of(cluster, config, () -> {
+            Map<TopicPartition, Long> starts = new HashMap<>();
+            if (from > 0) {
+                try (TopicScan scan = new TopicScan(cluster)) {
+                    BatchIndex index = new BatchIndex(scan, config.topics(), partitions);
+                    index.logs().forEach(log -> starts.put(log, index.offsetOf(log, from)));
+                }
+            }
+            return new BatchSequence(
+                    new PartitionQueues(cluster, config.topics().batches(), starts, notices),
+                    partitions,
+                    from,
+                    until,
+                    notices);
+        });
     }
 
     /** Rejected records, otherwise as {@link #batches}. */
     static FeedReader rejected(Cluster cluster, FeedConfig config, Until until, Consumer<String> notices) {
         FeedDescription.read(cluster, config);
-        return new RejectedRecords(cluster, config.topics(), until, notices);
+        return Remembered.of(cluster, config, () -> new RejectedRecords(cluster, config.topics(), until, notices));
     }
 
     /** The next item; null if none came within {@code wait}, or the reader has finished. */

@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -32,7 +33,8 @@ final class PartitionQueues implements AutoCloseable {
     private long lastHeard = System.nanoTime();
     private boolean silent;
 
-    PartitionQueues(Cluster cluster, String topic, Consumer<String> notices) {
+    /** @param starts where to begin in place of the oldest record */
+    PartitionQueues(Cluster cluster, String topic, Map<TopicPartition, Long> starts, Consumer<String> notices) {
         this.cluster = cluster;
         this.topic = topic;
         this.notices = notices;
@@ -42,7 +44,8 @@ final class PartitionQueues implements AutoCloseable {
                     .mapToObj(i -> new TopicPartition(topic, i))
                     .toList();
             consumer.assign(partitions);
-            oldest = consumer.beginningOffsets(partitions);
+            oldest = new HashMap<>(consumer.beginningOffsets(partitions));
+            starts.forEach((partition, start) -> oldest.merge(partition, start, Math::max));
         } catch (KafkaException e) {
             consumer.close();
             throw cluster.failure("read " + topic, e);
@@ -105,7 +108,7 @@ final class PartitionQueues implements AutoCloseable {
             }
         } catch (OffsetOutOfRangeException e) {
             throw new Failure(
-                    "the records that were next in " + topic + " have been deleted, by retention or a reset", e);
+                    "the records that were next in " + topic + " have been deleted, by retention, trim or a reset", e);
         } catch (KafkaException e) {
             throw cluster.failure("read " + topic, e);
         }

@@ -30,10 +30,10 @@ public final class RejectedRecords implements FeedReader {
     RejectedRecords(Cluster cluster, Topics topics, Until until, Consumer<String> notices) {
         this.cluster = cluster;
         this.topics = topics;
-        queues = new PartitionQueues(cluster, topics.rejected(), notices);
+        queues = new PartitionQueues(cluster, topics.rejected(), Map.of(), notices);
         if (IntStream.range(0, queues.count()).anyMatch(queues::lostItsBeginning)) {
             notices.accept(
-                    "retention has deleted the feed's first rejected records; starting at the oldest that is left");
+                    "trim or retention has deleted the feed's first rejected records; starting at the oldest that is left");
         }
         if (until == Until.IDLE) {
             queues.stopAtPresent();
