@@ -51,7 +51,9 @@ class ArchitectureTest {
             batching: config intake plan pool protocol record store task tensor transform
             stream: admin batching config intake kafka meta protocol record registry store task tensor
             monitor: record stream web
-            status: admin config kafka meta protocol read record stream
+            history: record
+            trace: config kafka meta protocol read record registry
+            status: admin config history kafka meta protocol read record stream
             service: batching config monitor stream tensor terminal
             cli: admin batching census config corpus kafka local meta monitor post protocol read record report service status stream task tensor terminal text
             """;
