@@ -76,6 +76,8 @@ services:
         condition: service_healthy
       registry:
         condition: service_healthy
+    ports:
+      - 127.0.0.1:9400:9400
     volumes:
       - ${FEED_DIR:-./examples}:/feed:ro
       - huggingface:/home/batchfeed/huggingface
@@ -84,11 +86,14 @@ services:
       HF_HOME: /home/batchfeed/huggingface
       HF_TOKEN: ${HF_TOKEN:-}
       BATCHFEED_STATE: /home/batchfeed/state
+      # For `metrics: {token: "${PAGE_TOKEN}"}` in the config. Without a token, the page shows no texts.
+      PAGE_TOKEN: ${PAGE_TOKEN:-}
     command:
       - run
       - --config=/feed/${FEED_CONFIG:-classification/feed.yaml}
       - --bootstrap=kafka:19092
       - --registry=http://registry:8081
+      - --metrics-host=0.0.0.0
       - --metrics-port=9400
 
 volumes:

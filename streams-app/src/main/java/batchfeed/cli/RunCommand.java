@@ -35,7 +35,7 @@ final class RunCommand implements Runnable {
         Cluster cluster = connection.connect(config);
         try (MonitorServer monitor = metrics.listen(config);
                 RunningFeed feed = RunningFeed.start(pipeline, cluster, false)) {
-            FeedService.serve(feed, pipeline, monitor, "bootstrap=" + cluster.bootstrap(), stop);
+            FeedService.serve(feed, pipeline, cluster, monitor, "bootstrap=" + cluster.bootstrap(), stop);
         }
     }
 }

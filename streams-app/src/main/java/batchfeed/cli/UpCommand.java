@@ -68,14 +68,12 @@ final class UpCommand implements Runnable {
         if (stop.isDone()) {
             return;
         }
-        try (LocalStack stack = LocalStack.start(data, port, registryPort);
-                MonitorServer monitor = metrics.listen(config);
-                RunningFeed feed = RunningFeed.start(
-                        pipeline,
-                        new Cluster(stack.bootstrap(), stack.registryUrl(), config),
-                        true,
-                        stack.stateFolder())) {
-            FeedService.serve(feed, pipeline, monitor, addresses(stack), stop);
+        try (LocalStack stack = LocalStack.start(data, port, registryPort)) {
+            Cluster cluster = new Cluster(stack.bootstrap(), stack.registryUrl(), config);
+            try (MonitorServer monitor = metrics.listen(config);
+                    RunningFeed feed = RunningFeed.start(pipeline, cluster, true, stack.stateFolder())) {
+                FeedService.serve(feed, pipeline, cluster, monitor, addresses(stack), stop);
+            }
         }
     }
 

@@ -2,30 +2,37 @@ package batchfeed.monitor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import batchfeed.batching.Pipeline;
 import batchfeed.error.Failure;
+import batchfeed.kafka.Cluster;
+import batchfeed.page.Page;
 import batchfeed.stream.RunningFeed;
 import batchfeed.web.WebServer;
 import com.sun.net.httpserver.HttpExchange;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
-/** Serves {@code /metrics}, {@code /health/live} and {@code /health/ready}. It listens before the feed starts. */
+/**
+ * Serves the page, {@code /metrics}, {@code /health/live} and {@code /health/ready} for the feeds of a process. It listens
+ * before they start.
+ */
 public final class MonitorServer implements AutoCloseable {
     private static final int OK = 200;
     private static final int FORBIDDEN = 403;
-    private static final int NOT_FOUND = 404;
     private static final int UNAVAILABLE = 503;
 
-    private record Watched(RunningFeed feed, String name, String backend) {}
+    private record Watched(RunningFeed feed, Pipeline pipeline, Cluster cluster) {}
 
     private final WebServer server;
-    private volatile @Nullable Watched watched;
+    private final Page page;
+    private final List<Watched> watched = new CopyOnWriteArrayList<>();
     private @Nullable FeedMetrics metrics;
 
     /** @throws Failure if the address is in use */
     public MonitorServer(String host, int port) {
-
         try {
             server = new WebServer(new InetSocketAddress(host, port));
         } catch (IOException e) {
@@ -34,11 +41,14 @@ public final class MonitorServer implements AutoCloseable {
                             + "; choose another with --metrics-port, or 'metrics:' in the config",
                     e);
         }
+        page = new Page(server.isOnLoopback());
         server.start(this::answer);
     }
 
-    public void watch(RunningFeed feed, String name, String backend) {
-        watched = new Watched(feed, name, backend);
+    /** Adds a feed. */
+    public void watch(RunningFeed feed, Pipeline pipeline, Cluster cluster) {
+        page.add(pipeline, cluster, feed::isReady);
+        watched.add(new Watched(feed, pipeline, cluster));
     }
 
     public String url() {
@@ -48,6 +58,7 @@ public final class MonitorServer implements AutoCloseable {
     @Override
     public void close() {
         server.close();
+        page.close();
     }
 
     private void answer(HttpExchange exchange) throws IOException {
@@ -59,15 +70,15 @@ public final class MonitorServer implements AutoCloseable {
                         "on loopback, this port answers only calls to localhost; see 'metrics:' in the config\n");
                 return;
             }
-            Watched now = watched;
+            List<Watched> now = List.copyOf(watched);
             switch (exchange.getRequestURI().getPath()) {
                 case "/health/live" ->
-                    sendHealth(exchange, now == null || !now.feed().failure().isDone());
+                    sendHealth(exchange, now.stream().noneMatch(each -> each.feed().failure().isDone()));
                 case "/health/ready" ->
-                    sendHealth(exchange, now != null && now.feed().isReady());
+                    sendHealth(exchange, !now.isEmpty() && now.stream().allMatch(each -> each.feed().isReady()));
                 case "/metrics" ->
-                    send(exchange, now == null ? UNAVAILABLE : OK, now == null ? "starting\n" : scrape(now));
-                default -> send(exchange, NOT_FOUND, "try /metrics, /health/live or /health/ready\n");
+                    send(exchange, now.isEmpty() ? UNAVAILABLE : OK, now.isEmpty() ? "starting\n" : scrape(now.get(0)));
+                default -> page.answer(exchange);
             }
         }
     }
@@ -75,7 +86,7 @@ public final class MonitorServer implements AutoCloseable {
     /** Micrometer loads at the first scrape, so that nobody waits for it at start. */
     private synchronized String scrape(Watched now) {
         if (metrics == null) {
-            metrics = new FeedMetrics(now.feed(), now.name(), now.backend());
+            metrics = new FeedMetrics(now.feed(), now.pipeline().config().name(), now.pipeline().backend().backend().toString());
         }
         return metrics.scrape();
     }

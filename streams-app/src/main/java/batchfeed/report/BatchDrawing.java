@@ -64,79 +64,35 @@ final class BatchDrawing {
         String id = batch.ids().get(row);
         StringBuilder title = new StringBuilder(
                 "  row " + row + ", sentence " + batch.offsets()[row] + (id == null ? "" : " " + Wording.quote(id)));
-        Map<Axis, Map<String, List<String>>> tables = new LinkedHashMap<>();
-        for (Output output : layout.outputs()) {
-            List<IntFunction<String>> spellings = layout.spellings().get(output.name());
-            Tensor tensor = batch.tensor(output.name()).orElse(null);
-            if (tensor != null && output instanceof Output.Floats) {
-                title.append(", ").append(output.name()).append(' ').append(tensor.floatAt(row));
-            }
-            if (spellings == null || tensor == null) {
-                continue;
-            }
-            if (output instanceof Output.MultiHot) {
-                int classes = tensor.shape()[1];
-                title.append(IntStream.range(0, classes)
-                        .filter(label -> tensor.floatAt(row * classes + label) > 0)
-                        .mapToObj(spellings.get(0))
-                        .map(Wording::printable)
-                        .collect(Collectors.joining(", ", ": [", "]")));
-            } else if (output instanceof Output.PerRow) {
-                title.append(": ").append(Wording.printable(spellings.get(0).apply((int) tensor.integerAt(row))));
-            } else {
-                Axis axis = output instanceof Output.Padded padded ? padded.axis() : Axis.TOKENS;
-                tables.computeIfAbsent(axis, unused -> new LinkedHashMap<>())
-                        .put(output.name(), cells(batch, row, output, tensor, spellings));
-            }
+        SpelledRow spelled = SpelledRow.of(layout, batch, row);
+        for (SpelledRow.Value value : spelled.values()) {
+            String items = Wording.printable(String.join(", ", value.items()));
+            title.append(
+                    switch (value.kind()) {
+                        case NUMBER -> ", " + value.tensor() + " " + items;
+                        case LABEL -> ": " + items;
+                        case LABELS -> ": [" + items + "]";
+                    });
         }
         List<String> lines = new ArrayList<>(List.of(title.toString()));
-        tables.values().forEach(table -> lines.addAll(aligned(table)));
+        spelled.tables().forEach(table -> lines.addAll(aligned(table)));
         return lines;
     }
 
-    private List<String> cells(
-            Batch batch, int row, Output output, Tensor tensor, List<IntFunction<String>> spellings) {
-        int depth = spellings.size();
-        int length = batch.lengths()[row];
-        boolean packed = output instanceof Output.Packed;
-        int width = packed ? length : tensor.size() / batch.rows() / depth;
-        int start = packed ? Arrays.stream(batch.lengths(), 0, row).sum() : row * width * depth;
-        boolean left = layout.padsLeft() && output instanceof Output.Padded padded && padded.axis() == Axis.TOKENS;
-        int real = output instanceof Output.Padded padded
-                ? realLength(padded, tensor, start, width, depth, length, left)
-                : length;
-        List<String> cells = new ArrayList<>();
-        for (int place = 0; place < width; place++) {
-            StringJoiner cell = new StringJoiner("￨");
-            for (int feature = 0; feature < depth; feature++) {
-                int value = (int) tensor.integerAt(start + place * depth + feature);
-                cell.add(value == Task.IGNORED ? "-" : spellings.get(feature).apply(value));
-            }
-            boolean isPadding = left ? place < width - real : place >= real;
-            cells.add(isPadding ? PADDING : Wording.printable(Wording.shorten(cell.toString(), LONGEST_CELL)));
+    private static List<String> cells(SpelledRow.Line line) {
+        List<String> cells = new ArrayList<>(Collections.nCopies(line.paddingBefore(), PADDING));
+        for (String cell : line.cells()) {
+            cells.add(cell == null ? "-" : Wording.printable(Wording.shorten(cell, LONGEST_CELL)));
         }
+        cells.addAll(Collections.nCopies(line.paddingAfter(), PADDING));
         return cells;
     }
 
-    /** A batch tells only the length of a row's longer side. Where there are two, the other's shows in its padding. */
-    private int realLength(
-            Output.Padded output, Tensor tensor, int start, int width, int depth, int length, boolean left) {
-        int real = Math.min(width, length);
-        boolean twoSides = layout.outputs().stream()
-                .anyMatch(other -> other instanceof Output.Padded padded && padded.axis() == Axis.TARGET);
-        while (twoSides
-                && real > 0
-                && tensor.integerAt(start + (left ? width - real : real - 1) * depth) == output.pad()) {
-            real--;
-        }
-        return real;
-    }
-
     /** Lines whose cells stand under one another, cut short at the terminal's width. */
-    private List<String> aligned(Map<String, List<String>> table) {
-        List<List<String>> rows = List.copyOf(table.values());
-        List<StringBuilder> lines = table.keySet().stream()
-                .map(name -> new StringBuilder(StringUtils.rightPad("    " + name, GUTTER + 2)))
+    private List<String> aligned(List<SpelledRow.Line> table) {
+        List<List<String>> rows = table.stream().map(BatchDrawing::cells).toList();
+        List<StringBuilder> lines = table.stream()
+                .map(line -> new StringBuilder(StringUtils.rightPad("    " + line.tensor(), GUTTER + 2)))
                 .toList();
         int columns = rows.stream().mapToInt(List::size).min().orElse(0);
         int used = GUTTER + 2;

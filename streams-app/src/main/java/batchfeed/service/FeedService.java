@@ -1,6 +1,7 @@
 package batchfeed.service;
 
 import batchfeed.batching.Pipeline;
+import batchfeed.kafka.Cluster;
 import batchfeed.monitor.MonitorServer;
 import batchfeed.stream.RunningFeed;
 import batchfeed.tensor.Backend;
@@ -16,6 +17,7 @@ public final class FeedService {
     public static void serve(
             RunningFeed feed,
             Pipeline pipeline,
+            Cluster cluster,
             MonitorServer monitor,
             String addresses,
             CompletableFuture<Void> stop) {
@@ -24,11 +26,11 @@ public final class FeedService {
         if (!choice.whyNotCuda().isEmpty()) {
             Terminal.tell("tensors are built on the CPU: " + choice.whyNotCuda());
         }
-        monitor.watch(feed, name, choice.backend().toString());
+        monitor.watch(feed, pipeline, cluster);
         CompletableFuture.anyOf(feed.running(), feed.failure(), stop).join();
         if (!feed.failure().isDone() && !stop.isDone()) {
             ready(addresses + " feed=" + name + " backend=" + choice.backend() + " metrics=" + monitor.url()
-                    + "/metrics");
+                    + "/metrics page=" + monitor.url() + "/");
         }
         CompletableFuture.anyOf(feed.failure(), stop).join();
         if (feed.failure().isDone()) {

@@ -49,6 +49,10 @@ public final class WebServer implements AutoCloseable {
         return "http://" + host() + ":" + server.getAddress().getPort();
     }
 
+    public boolean isOnLoopback() {
+        return address.getAddress().isLoopbackAddress();
+    }
+
     private String host() {
         String host = address.getHostString();
         return host.contains(":") ? "[" + host + "]" : host;
@@ -57,7 +61,7 @@ public final class WebServer implements AutoCloseable {
     /** Whether a server on loopback is called by another name, as by a web page whose domain was made to point here. */
     public boolean isForeign(HttpExchange request) {
         String header = request.getRequestHeaders().getFirst("Host");
-        if (header == null || !address.getAddress().isLoopbackAddress()) {
+        if (header == null || !isOnLoopback()) {
             return false;
         }
         Matcher parts = HOST.matcher(header.toLowerCase(Locale.ROOT));
