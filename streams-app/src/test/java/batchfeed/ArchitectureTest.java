@@ -100,7 +100,7 @@ class ArchitectureTest {
         "kafka.server..,local",
         "picocli..,cli",
         "io.micrometer..,monitor",
-        "org.apache.kafka..,registry kafka protocol meta admin post read status stream local"
+        "org.apache.kafka..,registry kafka protocol meta admin post read status stream local trace"
     })
     void aLibraryStaysInItsPackages(String library, String users) {
         noClasses()
