@@ -50,7 +50,7 @@ class Lookout:
         if index < _FIRST:
             self._check_fields(index, sentence)
             self._check_labels(index, sentence)
-        if self._watches_targets and not sentence.get("segments"):
+        if self._watches_targets and not sentence.get("segments") and "messages" not in sentence:
             self._check_target(index, "target" in sentence)
 
     def finish(self) -> None:

@@ -6,6 +6,7 @@ from importlib.resources import files
 from typing import Any
 
 from batchfeed._chat import segments_of
+from batchfeed._conversation import MESSAGES, TOOLS, ConversationReader
 from batchfeed._description import Description
 from batchfeed._values import Reader, deeply_plain, number, plain, reader_of
 
@@ -30,7 +31,7 @@ class RowReader:
         types.pop(COLUMNS, None)
         known = [*types, *description.columns]
         for field in fields:
-            if field not in known and field != "messages":
+            if field not in known and field not in (MESSAGES, TOOLS):
                 raise ValueError(
                     f"fields= maps a sentence's field to your column, and {field!r} is none of {', '.join(known)}"
                 )
@@ -43,6 +44,9 @@ class RowReader:
         self._description = description
         self._fields = fields
         self._chat_template = chat_template
+        self._conversations = (
+            ConversationReader(fields) if any(MESSAGES in need for need in description.needs) else None
+        )
         self._class_names = _class_names(features)
         self._is_first = True
         # Rows mostly share their keys, so the columns are worked out only when those change.
@@ -73,6 +77,8 @@ class RowReader:
             sentence[COLUMNS] = numbers
         if self._chat_template is not None:
             self._render(row, sentence)
+        if self._conversations is not None and not (self._chat_template is not None and "segments" in sentence):
+            self._conversations.add_to(sentence, lambda name: _cell(row, self._column(name, row)))
         # The first half of a sentence says nothing of the other's columns.
         if self._is_first and not self._description.join:
             self._refuse_misnamed(row, sentence)

@@ -2,6 +2,7 @@ package batchfeed.cli;
 
 import batchfeed.corpus.Corpus;
 import batchfeed.error.Wording;
+import batchfeed.record.Field;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceJson;
 import batchfeed.terminal.Terminal;
@@ -49,6 +50,7 @@ final class DryRun {
         if (sentence.segments() != null) {
             sentence.segments().forEach(segment -> words += wordsIn(segment.text()));
         }
+        sentence.texts(Field.MESSAGES).forEach(text -> words += wordsIn(text));
         targetWords += wordsIn(sentence.target());
         links += wordsIn(sentence.alignment());
         if (++sentences % sentencesPerFlush == 0 && Terminal.outputClosed()) {

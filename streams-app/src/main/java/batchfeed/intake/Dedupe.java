@@ -99,9 +99,11 @@ final class Dedupe {
         if (normalized) {
             for (Field<?> field : compared) {
                 List<String> texts = sentence.texts(field);
-                long[] words = WordHashes.of(texts);
-                // Texts without words, such as two different emoji, have only their characters to go by.
-                content.longs(words).array(words.length == 0 ? texts : List.of(), content::string);
+                if (field.type().isJson()) { // It matters who said a word.
+                    texts.forEach(text -> addWords(content, List.of(text)));
+                } else {
+                    addWords(content, texts);
+                }
             }
             sentence = sentence.withTexts(text -> "");
         }
@@ -110,5 +112,11 @@ final class Dedupe {
                 .key()
                 .raw(Arrays.copyOf(sha.digest(Body.of(sentence).bytes()), DIGEST_BYTES))
                 .toBytes();
+    }
+
+    private static void addWords(AvroOutput content, List<String> texts) {
+        long[] words = WordHashes.of(texts);
+        // Texts without words, such as two different emoji, have only their characters to go by.
+        content.longs(words).array(words.length == 0 ? texts : List.of(), content::string);
     }
 }

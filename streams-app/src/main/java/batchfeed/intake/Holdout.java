@@ -13,6 +13,7 @@ import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Body;
+import batchfeed.record.Conversation;
 import batchfeed.record.Field;
 import batchfeed.record.Sentence;
 import java.util.Arrays;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +32,7 @@ import org.slf4j.LoggerFactory;
 public final class Holdout {
     private static final Logger LOG = LoggerFactory.getLogger(Holdout.class);
     private static final int RUN_WORDS = 13;
+    private static final List<String> INSTRUCTING_ROLES = List.of("system", "developer");
 
     /** A run that more texts have is a shared instruction, and gives nothing away. */
     private static final int MOST_TEXTS_WITH_A_RUN = 10;
@@ -110,7 +113,7 @@ public final class Holdout {
         }
     }
 
-    /** Of a conversation, the input is what the model does not learn. */
+    /** Of segments, the input is what the model does not learn; of messages, the user's. */
     private OptionalLong input(Sentence sentence) {
         List<Sentence.Segment> segments = sentence.segments();
         List<String> texts = inputFields.contains(Field.SEGMENTS) && segments != null && !segments.isEmpty()
@@ -119,16 +122,20 @@ public final class Holdout {
                         .map(Sentence.Segment::text)
                         .toList()
                 : inputFields.stream()
-                        .flatMap(field -> sentence.texts(field).stream())
+                        .flatMap(field -> texts(sentence, field, Conversation.USER::equals).stream())
                         .toList();
         long[] words = WordHashes.of(texts);
         return words.length == 0 ? OptionalLong.empty() : OptionalLong.of(hash(words, 0, words.length));
     }
 
     private static LongStream runs(Sentence sentence, Field<?> field) {
-        long[] words = WordHashes.of(sentence.texts(field));
+        long[] words = WordHashes.of(texts(sentence, field, role -> !INSTRUCTING_ROLES.contains(role)));
         return IntStream.rangeClosed(0, words.length - RUN_WORDS)
                 .mapToLong(start -> hash(words, start, start + RUN_WORDS));
+    }
+
+    private static List<String> texts(Sentence sentence, Field<?> field, Predicate<String> roles) {
+        return field.equals(Field.MESSAGES) ? Conversation.texts(sentence, roles) : sentence.texts(field);
     }
 
     private static long hash(long[] words, int from, int to) {

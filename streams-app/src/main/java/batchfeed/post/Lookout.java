@@ -49,7 +49,7 @@ public final class Lookout implements Consumer<Sentence> {
             checkFields(sentence);
             checkLabels(sentence);
         }
-        if (watchesTargets && sentence.segments() == null) {
+        if (watchesTargets && sentence.segments() == null && sentence.get(Field.MESSAGES) == null) {
             checkTarget(sentence.target() != null);
         }
     }

@@ -7,6 +7,7 @@ import batchfeed.error.Failure;
 import batchfeed.kafka.Cluster;
 import batchfeed.meta.FeedDescription;
 import batchfeed.record.Body;
+import batchfeed.record.Field;
 import batchfeed.record.Schemas;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceJson;
@@ -48,9 +49,10 @@ interface SentenceWriter {
         if (sentence.source() != null
                 || sentence.textPair() != null
                 || sentence.target() != null
-                || sentence.segments() != null) {
+                || sentence.segments() != null
+                || sentence.get(Field.MESSAGES) != null) {
             throw new Failure("the feed has 'input: text', which cannot carry a sentence's source, text_pair, target"
-                    + " or segments; use 'input: json', or leave the field out as in --field target=");
+                    + " or conversation; use 'input: json', or leave the field out as in --field target=");
         }
         return requireNonNullElse(sentence.text(), "").getBytes(UTF_8);
     }

@@ -24,7 +24,14 @@ public final class Field<T> {
         NUMBER,
         /** Numbers by name. In JSON and in tables, each stands beside the other fields. */
         NUMBERS,
-        FLAG;
+        FLAG,
+        /** The JSON text of a list, in the form that {@link ConversationJson} gives it. So is the next. */
+        MESSAGES,
+        TOOLS;
+
+        public boolean isJson() {
+            return this == MESSAGES || this == TOOLS;
+        }
 
         public boolean isList() {
             return this == NAMES || this == WORDS || this == INTEGERS || this == SEGMENTS;
@@ -32,7 +39,7 @@ public final class Field<T> {
 
         /** Whether it holds language, which transforms edit and tokenizers read. */
         public boolean isLanguage() {
-            return this == TEXT || this == WORDS || this == SEGMENTS;
+            return this == TEXT || this == WORDS || this == SEGMENTS || this == MESSAGES;
         }
     }
 
@@ -56,6 +63,8 @@ public final class Field<T> {
     public static final Field<Map<String, Double>> COLUMNS = add("columns", Type.NUMBERS, 2);
     public static final Field<List<String>> LABELS = add("labels", Type.NAMES, 2, "label", "intent", "categor", "tag");
     public static final Field<Double> SCORE = add("score", Type.NUMBER, 2, "score", "label", "rating", "similarity");
+    public static final Field<String> MESSAGES = add("messages", Type.MESSAGES, 3, "conversation", "dialog", "chat");
+    public static final Field<String> TOOLS = add("tools", Type.TOOLS, 3, "function");
 
     public static final List<Field<?>> ALL = List.copyOf(TABLE);
 

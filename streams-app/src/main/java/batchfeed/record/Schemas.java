@@ -11,7 +11,7 @@ import org.apache.avro.Schema;
 
 /** One version of the schemas in schemas/, each standing alone as a registry wants it. A version only appends fields. */
 public record Schemas(Schema sentence, Schema batch, Schema rejected) {
-    public static final int VERSION = 2;
+    public static final int VERSION = 3;
 
     private static final Map<Integer, Schemas> LOADED = new ConcurrentHashMap<>();
 

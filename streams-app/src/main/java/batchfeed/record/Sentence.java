@@ -77,12 +77,15 @@ public final class Sentence {
         return valueNamed(name) != null || number(name) != null;
     }
 
-    /** The pieces of language in a field: its text, each of its words or each of its segments. */
+    /** The pieces of language in a field: its text, or each of its words, segments or messages. */
     @SuppressWarnings("unchecked") // As the field's type says.
     public List<String> texts(Field<?> field) {
         Object value = get(field);
         if (value == null || !field.type().isLanguage()) {
             return List.of();
+        }
+        if (field.type() == Field.Type.MESSAGES) {
+            return Conversation.texts(this, role -> true);
         }
         return value instanceof String text
                 ? List.of(text)
@@ -95,11 +98,11 @@ public final class Sentence {
     public Sentence withTexts(UnaryOperator<String> change) {
         @Nullable Object[] changed = values.clone();
         for (Field<?> field : Field.ALL) {
-            if (field.type().isLanguage()) {
+            if (field.type().isLanguage() && !field.type().isJson()) {
                 changed[field.place()] = changed(get(field), change);
             }
         }
-        return new Sentence(changed);
+        return Conversation.withTexts(new Sentence(changed), role -> true, change);
     }
 
     /** With the later one's fields and columns in place of its own. */

@@ -60,12 +60,12 @@ public final class SentenceAvro {
             }
         }
         in.expectEnd();
-        return new Sentence(values);
+        return ConversationJson.tidied(new Sentence(values));
     }
 
     private static Object read(AvroInput in, Field.Type type) {
         return switch (type) {
-            case NAME, TEXT -> in.string();
+            case NAME, TEXT, MESSAGES, TOOLS -> in.string();
             case NAMES, WORDS -> in.strings(Limits.SENTENCE_WORDS);
             case INTEGERS -> in.array(Limits.SENTENCE_WORDS, in::integer);
             case SEGMENTS -> in.array(Limits.SENTENCE_WORDS, () -> new Sentence.Segment(in.string(), in.bool()));
@@ -86,7 +86,7 @@ public final class SentenceAvro {
             throw tooLarge(Wording.count(((List<?>) value).size(), "word"), Limits.SENTENCE_WORDS);
         }
         return switch (type) {
-            case NAME, TEXT -> out.string((String) value);
+            case NAME, TEXT, MESSAGES, TOOLS -> out.string((String) value);
             case NAMES, WORDS -> out.strings((List<String>) value);
             case INTEGERS -> out.array((List<Integer>) value, item -> out.number(item));
             case SEGMENTS ->

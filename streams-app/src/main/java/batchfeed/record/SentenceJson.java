@@ -47,6 +47,7 @@ public final class SentenceJson {
 
     private final @Nullable Key[] keys = new Key[Field.ALL.size()];
     private final Map<String, Key> columns = new TreeMap<>();
+    private final @Nullable ConversationJson conversations;
 
     /**
      * @param nameOf the objects' own name for a field or column, or null to leave it out; dots lead into nested objects
@@ -59,13 +60,16 @@ public final class SentenceJson {
             String name = nameOf.apply(field.name());
             if (name != null
                     && (field.isAlwaysTaken() || matters.test(field.name()))
-                    && field.type() != Field.Type.NUMBERS) {
+                    && field.type() != Field.Type.NUMBERS
+                    && !(field.type().isJson() && columnNames.contains(field.name()))) {
                 keys[field.place()] = Key.of(name, matters.test(field.name()));
             }
         }
         for (String column : columnNames) {
             columns.put(column, Key.of(requireNonNullElse(nameOf.apply(column), column), true));
         }
+        Key messages = keys[Field.MESSAGES.place()];
+        conversations = messages == null ? null : new ConversationJson(messages.name());
     }
 
     /** A field's name in a topic, given the config's names. A name that is given to one no longer feeds its namesake. */
@@ -87,6 +91,8 @@ public final class SentenceJson {
             if (value instanceof Map<?, ?> numbers) {
                 numbers.forEach((column, number) ->
                         object.put(names.getOrDefault(column.toString(), column.toString()), (Double) number));
+            } else if (name != null && field.type().isJson() && value instanceof String list) {
+                object.set(name, Conversation.parse(list));
             } else if (name != null) {
                 object.set(name, JSON.valueToTree(value));
             }
@@ -99,6 +105,7 @@ public final class SentenceJson {
         return Stream.of(
                         Arrays.stream(keys).filter(Objects::nonNull).map(Key::name),
                         columns.values().stream().map(Key::name),
+                        conversations == null ? Stream.<String>of() : conversations.otherKeys().stream(),
                         Stream.of(Field.COLUMNS.name()).limit(columns.size()))
                 .flatMap(names -> names)
                 .map(name -> StringUtils.substringBefore(name, '.'))
@@ -115,7 +122,7 @@ public final class SentenceJson {
         for (int place = 0; place < keys.length; place++) {
             Key key = keys[place];
             JsonNode value = key == null ? null : key.in(object);
-            if (key != null && value != null) {
+            if (key != null && value != null && !Field.ALL.get(place).type().isJson()) {
                 try {
                     values[place] = value(Field.ALL.get(place).type(), key.name(), value);
                 } catch (BadSentence wrongType) {
@@ -126,7 +133,15 @@ public final class SentenceJson {
             }
         }
         values[Field.COLUMNS.place()] = columns.isEmpty() ? null : columns(object);
-        return new Sentence(values);
+        Sentence sentence = new Sentence(values);
+        return conversations == null
+                ? sentence
+                : conversations.addTo(sentence, object, find(Field.MESSAGES, object), find(Field.TOOLS, object));
+    }
+
+    private @Nullable JsonNode find(Field<?> field, JsonNode object) {
+        Key key = keys[field.place()];
+        return key == null ? null : key.in(object);
     }
 
     private @Nullable Map<String, Double> columns(JsonNode object) {
@@ -142,7 +157,7 @@ public final class SentenceJson {
     }
 
     /** Pandas has NaN for a missing value. */
-    private static boolean isAbsent(JsonNode value) {
+    static boolean isAbsent(JsonNode value) {
         return value.isMissingNode()
                 || value.isNull()
                 || ((value.isDouble() || value.isFloat()) && Double.isNaN(value.doubleValue()));
@@ -156,7 +171,7 @@ public final class SentenceJson {
             case SEGMENTS -> list(name, value, SentenceJson::segment);
             case NUMBER -> number(name, value);
             case FLAG -> flag(name, value);
-            case NUMBERS -> throw new IllegalArgumentException("each number has a key of its own");
+            case NUMBERS, MESSAGES, TOOLS -> throw new IllegalArgumentException(type + " are read from several keys");
         };
     }
 

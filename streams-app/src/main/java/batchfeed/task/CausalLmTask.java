@@ -171,6 +171,8 @@ public final class CausalLmTask extends TokenizedTask {
         @Override
         public TaskRules rules(TaskRules rules, Settings root, FeedConfig.Mode mode) {
             rules.with(Role.INPUT, Field.SEGMENTS)
+                    .with(Role.INPUT, Field.MESSAGES)
+                    .with(Role.OPTIONAL_INPUT, Field.TOOLS)
                     .with(Role.OPTIONAL_INPUT, Field.TEMPLATE_APPLIED)
                     .with(Role.OPTIONAL_TARGET, Field.TARGET)
                     .splitting();

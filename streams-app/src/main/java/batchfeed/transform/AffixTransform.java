@@ -3,13 +3,13 @@ package batchfeed.transform;
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Settings;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Conversation;
 import batchfeed.record.Field;
 import batchfeed.record.Sentence;
 import batchfeed.transform.FeaturedText.Token;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.random.RandomGenerator;
-import org.jspecify.annotations.Nullable;
 
 /** {@code prefix} and {@code suffix}: fixed text before or after the input, the target or both. */
 final class AffixTransform implements Transform {
@@ -54,9 +54,10 @@ final class AffixTransform implements Transform {
             segments = new ArrayList<>(segments);
             segments.add(prefix ? 0 : segments.size(), new Sentence.Segment(text, false));
         }
-        return sentence.toBuilder()
-                .text(join(text, sentence.text()))
-                .target(join(target, sentence.target()))
+        Sentence asked = Conversation.withTexts(sentence, Conversation.USER::equals, said -> join(text, said));
+        return Conversation.withTexts(asked, Conversation.ASSISTANT::equals, said -> join(target, said)).toBuilder()
+                .text(sentence.text() == null ? null : join(text, sentence.text()))
+                .target(sentence.target() == null ? null : join(target, sentence.target()))
                 .segments(segments)
                 .build();
     }
@@ -66,8 +67,8 @@ final class AffixTransform implements Transform {
     }
 
     /** Puts a space between the two unless white space is there already. */
-    private @Nullable String join(String affix, @Nullable String body) {
-        if (body == null || body.isBlank() || affix.isEmpty()) {
+    private String join(String affix, String body) {
+        if (body.isBlank() || affix.isEmpty()) {
             return body;
         }
         String left = prefix ? affix : body;

@@ -3,6 +3,7 @@ package batchfeed.transform;
 import batchfeed.config.FeedConfig;
 import batchfeed.config.TaskRules;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Conversation;
 import batchfeed.record.Field;
 import batchfeed.record.Sentence;
 import batchfeed.transform.FeaturedText.Token;
@@ -38,6 +39,9 @@ final class Words {
             return input.applyToWords(sentence, addedTag);
         }
         String text = sentence.text();
+        if (sentence.get(Field.MESSAGES) != null && text == null) {
+            return Conversation.withTexts(sentence, Conversation.USER::equals, input::applyToText);
+        }
         if (text == null) {
             return sentence;
         }

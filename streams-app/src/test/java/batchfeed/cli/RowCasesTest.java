@@ -51,7 +51,9 @@ class RowCasesTest {
                         "name: test\ntokenizer: {path: t.json}\n"
                                 + feed.get("keys").asText());
         FeedConfig config = FeedConfig.load(folder.resolve("feed.yaml"));
-        assertThat(Sentence.FIELDS.stream().filter(config::reads).filter(field -> !field.equals("columns")))
+        assertThat(Sentence.FIELDS.stream()
+                        .filter(config::reads)
+                        .filter(field -> !field.matches("columns|messages|tools")))
                 .containsExactlyInAnyOrderElementsOf(
                         feed.get("reads").valueStream().map(JsonNode::asText).toList());
         List<JsonNode> sentences = new ArrayList<>();

@@ -25,9 +25,12 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class CodecTest {
-    private static final Sentence FULL = Feeds.sentence("""
+    private static final Sentence PLAIN = Feeds.sentence("""
             {'id': 'a', 'source': 'b', 'text': 'é🙂\\uFFFD', 'text_pair': '', 'words': ['x', 'y'], 'label': 1.50, 'tags': [], 'heads': [2, 0],
              'relations': ['r', 's'], 'target': 't', 'alignment': '0-0', 'segments': [{'text': 'u', 'train': true}], 'template_applied': true, 'weight': 0.25, 'labels': ['a', 'b'], 'score': -1.5}""");
+    private static final Sentence CHAT =
+            Feeds.sentence("{'messages': [{'role': 'user', 'content': 'é'}], 'tools': [{'name': 'f'}]}");
+    private static final Sentence FULL = PLAIN.mergedWith(CHAT);
 
     @Test
     void aSentenceIsWhatAvroItselfWrites() throws IOException {
@@ -36,7 +39,8 @@ class CodecTest {
         assertThat(record.get("label").toString()).isEqualTo("1.50");
         assertThat(record.get("heads")).isEqualTo(List.of(2, 0));
         assertThat(SentenceAvro.decode(body)).isEqualTo(FULL);
-        assertThat(Feeds.sentence(SentenceJson.write(FULL))).isEqualTo(FULL);
+        assertThat(Feeds.sentence(SentenceJson.write(PLAIN))).isEqualTo(PLAIN);
+        assertThat(Feeds.sentence(SentenceJson.write(CHAT))).isEqualTo(CHAT);
     }
 
     @Test

@@ -1,0 +1,93 @@
+package batchfeed.record;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** A sentence's messages and tools, parsed. Each message is an object with a role. */
+public record Conversation(ArrayNode messages, @Nullable ArrayNode tools) {
+    public static final String USER = "user";
+    public static final String ASSISTANT = "assistant";
+
+    /** The keys of a message, or of a part of its content, that hold language. */
+    private static final List<String> TEXT_KEYS =
+            List.of("reasoning_content", "thinking", "reasoning", "content", "text");
+
+    /** Null if the sentence has no messages, or has a text or segments, which go first. */
+    public static @Nullable Conversation of(Sentence sentence) {
+        String messages = sentence.get(Field.MESSAGES);
+        String tools = sentence.get(Field.TOOLS);
+        return messages == null || hasOtherBody(sentence)
+                ? null
+                : new Conversation(parse(messages), tools == null ? null : parse(tools));
+    }
+
+    /** The same sentence, with the texts of the roles that pass changed. */
+    public static Sentence withTexts(Sentence sentence, Predicate<String> roles, UnaryOperator<String> change) {
+        String stored = sentence.get(Field.MESSAGES);
+        if (stored == null) {
+            return sentence;
+        }
+        ArrayNode messages = parse(stored);
+        eachText(
+                messages,
+                roles,
+                (holder, key) -> holder.put(key, change.apply(holder.get(key).asText())));
+        return sentence.toBuilder().set(Field.MESSAGES, messages.toString()).build();
+    }
+
+    /** What the roles that pass have said. */
+    public static List<String> texts(Sentence sentence, Predicate<String> roles) {
+        String stored = sentence.get(Field.MESSAGES);
+        List<String> texts = new ArrayList<>();
+        if (stored != null) {
+            eachText(
+                    parse(stored),
+                    roles,
+                    (holder, key) -> texts.add(holder.get(key).asText()));
+        }
+        return texts;
+    }
+
+    public static String role(JsonNode message) {
+        return message.path("role").asText();
+    }
+
+    /** Whether it is the assistant's, with no weight of 0. */
+    public static boolean isLearned(JsonNode message) {
+        return role(message).equals(ASSISTANT) && message.path("weight").asDouble(1) != 0;
+    }
+
+    static boolean hasOtherBody(Sentence sentence) {
+        String text = sentence.text();
+        List<Sentence.Segment> segments = sentence.segments();
+        return (text != null && !text.isBlank()) || (segments != null && !segments.isEmpty());
+    }
+
+    static ArrayNode parse(String stored) {
+        return ConversationJson.list(Field.MESSAGES.name(), stored);
+    }
+
+    private static void eachText(ArrayNode messages, Predicate<String> roles, BiConsumer<ObjectNode, String> action) {
+        for (JsonNode message : messages) {
+            if (roles.test(role(message))) {
+                eachText(message, action);
+                message.path("content").forEach(part -> eachText(part, action));
+            }
+        }
+    }
+
+    private static void eachText(JsonNode holder, BiConsumer<ObjectNode, String> action) {
+        for (String key : TEXT_KEYS) {
+            if (holder.path(key).isTextual()) {
+                action.accept((ObjectNode) holder, key);
+            }
+        }
+    }
+}
