@@ -193,7 +193,8 @@ final class FeedConfigReader {
                         "a column's name has letters, digits and '_'; 'fields' or --field maps any other name to it");
             }
             if (Field.named(column.string())
-                    .filter(field -> field.type() != Field.Type.NUMBER)
+                    .filter(field ->
+                            field.type() != Field.Type.NUMBER && !field.type().isJson())
                     .isPresent()) {
                 throw column.error(column.string()
                         + " is a field of every sentence; choose another name, and map it with 'fields' or --field");

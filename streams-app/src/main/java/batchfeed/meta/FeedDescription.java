@@ -10,8 +10,8 @@ import batchfeed.config.Topics;
 import batchfeed.error.Failure;
 import batchfeed.error.Wording;
 import batchfeed.kafka.Cluster;
+import batchfeed.record.Field;
 import batchfeed.record.Schemas;
-import batchfeed.record.Sentence;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -117,7 +117,12 @@ public record FeedDescription(
                 List.copyOf(labels),
                 fingerprint.spent(),
                 Schemas.SENTENCE.toString(),
-                Sentence.FIELDS.stream().filter(config::reads).toList(),
+                // An earlier client would post a list that it finds here as text. A later one looks in the needs.
+                Field.ALL.stream()
+                        .filter(field -> !field.type().isJson())
+                        .map(Field::name)
+                        .filter(config::reads)
+                        .toList(),
                 config.needs(),
                 config.columns(),
                 config.rules().labelsCanGrow()
