@@ -22,7 +22,7 @@ class StateMismatch(FeedError, ValueError):
 
 
 class PositionLost(FeedError):
-    """Batches that were still to be trained are gone: retention deleted them, or the topic was made anew."""
+    """Batches that were still to be trained are gone: trim or retention deleted them, or the topic is new."""
 
 
 class FingerprintChanged(FeedError):

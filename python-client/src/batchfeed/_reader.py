@@ -197,7 +197,7 @@ class Reader:
 
     def _lost(self, number: int) -> PositionLost:
         return PositionLost(
-            f"{self._topic} no longer goes on with batch {number}: retention has deleted it, "
+            f"{self._topic} no longer goes on with batch {number}: trim or retention has deleted it, "
             "or the topic was deleted or made anew"
         )
 

@@ -86,7 +86,7 @@ class Sequence:
         reached = self.reached_if_known()
         if reached is None:
             raise PositionLost(
-                f"retention has deleted every record of {self._topic}, and {self._counter_topic} cannot be read, so "
+                f"trim or retention has deleted every record of {self._topic}, and {self._counter_topic} cannot be read, so "
                 "nothing shows where the feed stands. Post more sentences, then try again"
             )
         return reached
@@ -119,7 +119,7 @@ class Sequence:
             elif end := self.end(count):
                 yield end.number
             else:
-                raise PositionLost(f"retention has deleted end {count} from {self._topic}")
+                raise PositionLost(f"trim or retention has deleted end {count} from {self._topic}")
 
     def locate(self, start: str | int) -> Position:
         """Where Feed's `start` lies."""
@@ -156,7 +156,7 @@ class Sequence:
         kept = self._kept_from(position, oldest)
         if kept is None:
             raise PositionLost(
-                f"retention has deleted the position before batch {position.number} from {self._topic}. To go on "
+                f"trim or retention has deleted the position before batch {position.number} from {self._topic}. To go on "
                 f'without what is lost, pass start={max(first.number for first in oldest.values())} or start="oldest", '
                 "and load no state"
             )

@@ -52,10 +52,11 @@ class ArchitectureTest {
             stream: admin batching config intake kafka meta protocol record registry store task tensor
             monitor: record stream web
             history: record
+            trim: admin config intake kafka meta protocol read record status stream trace
             trace: config kafka meta protocol read record registry
             status: admin config history kafka meta protocol read record stream
             service: batching config monitor stream tensor terminal
-            cli: admin batching census config corpus kafka local meta monitor post protocol read record report service status stream task tensor terminal text
+            cli: admin batching census config corpus kafka local meta monitor post protocol read record report service status stream task tensor terminal text trim
             """;
 
     private static final Map<String, List<String>> USES = EDGES.lines()
@@ -100,7 +101,7 @@ class ArchitectureTest {
         "kafka.server..,local",
         "picocli..,cli",
         "io.micrometer..,monitor",
-        "org.apache.kafka..,registry kafka protocol meta admin post read status stream local"
+        "org.apache.kafka..,registry kafka protocol meta admin post read status stream local trace trim"
     })
     void aLibraryStaysInItsPackages(String library, String users) {
         noClasses()

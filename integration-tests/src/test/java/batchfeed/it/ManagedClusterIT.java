@@ -38,6 +38,9 @@ class ManagedClusterIT {
             tail READ TOPIC NAME.*
             status READ TOPIC NAME.*
             status DESCRIBE GROUP NAME.*
+            trim READ TOPIC NAME.*
+            trim DELETE TOPIC NAME.*
+            trim DESCRIBE GROUP NAME.*
             reset DELETE TOPIC NAME.*
             reset DELETE GROUP NAME.*
             halfway DELETE TOPIC NAME.*
@@ -48,7 +51,7 @@ class ManagedClusterIT {
 
     @BeforeAll
     static void startBroker() {
-        String users = Stream.of("admin", "run", "post", "tail", "status", "reset", "halfway")
+        String users = Stream.of("admin", "run", "post", "tail", "status", "trim", "reset", "halfway")
                 .map(user -> "user_" + user + "=\"secret\"")
                 .collect(Collectors.joining(" "));
         broker = new Brokers("managed", 1, "SASL_PLAINTEXT", """
@@ -116,6 +119,11 @@ class ManagedClusterIT {
         TestFeed again = as("run", "msk", "topics: {sentence-partitions: 2, retention: 1h}");
         try (Child run = again.run()) {
             assertThat(TestFeed.ids(again.batchesUntilEnd(1))).containsExactlyInAnyOrder("first", "second");
+            assertThat(as("trim", "msk", topics)
+                            .command("trim", "--older-than", "1ms")
+                            .succeeds()
+                            .out())
+                    .contains(" 2 sentences");
             assertThat(run.stop()).isZero();
         }
         assertThat(as("reset", "msk", topics)

@@ -83,7 +83,7 @@ public final class FeedTopics {
         return Map.of(
                 TopicAdmin.MESSAGE_BYTES,
                 String.valueOf(largest <= MANAGED_MESSAGE_BYTES ? Math.min(roomy, MANAGED_MESSAGE_BYTES) : roomy),
-                "segment.bytes",
+                TopicAdmin.SEGMENT_BYTES,
                 String.valueOf(SEGMENT_BYTES));
     }
 
@@ -132,7 +132,7 @@ public final class FeedTopics {
                     name,
                     1,
                     MetaTopic.LARGEST_BYTES,
-                    Map.of("cleanup.policy", "compact", "segment.bytes", String.valueOf(SEGMENT_BYTES / 4))));
+                    Map.of("cleanup.policy", "compact", TopicAdmin.SEGMENT_BYTES, String.valueOf(SEGMENT_BYTES / 4))));
         }
         return wanted;
     }
@@ -142,6 +142,10 @@ public final class FeedTopics {
         Map<String, String> settings = new HashMap<>(
                 Map.of("cleanup.policy", "delete", "retention.bytes", "-1", "message.timestamp.type", "LogAppendTime"));
         settings.put(TopicAdmin.RETENTION, String.valueOf(retention == null ? -1 : retention.toMillis()));
+        if (payloadBytes + Limits.RECORD_OVERHEAD_BYTES > MANAGED_MESSAGE_BYTES) {
+            // A segment must hold the largest record, and the local broker's are small.
+            settings.put(TopicAdmin.SEGMENT_BYTES, String.valueOf(SEGMENT_BYTES));
+        }
         if (retention != null) {
             // Kafka deletes only whole segments, and a trickle never fills one.
             settings.put(

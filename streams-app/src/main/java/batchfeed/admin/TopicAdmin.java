@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class TopicAdmin implements AutoCloseable {
     static final String MESSAGE_BYTES = "max.message.bytes";
     static final String RETENTION = "retention.ms";
+    static final String SEGMENT_BYTES = "segment.bytes";
     static final String SEGMENT_AGE = "segment.ms";
 
     private static final Duration PROPAGATION = Duration.ofSeconds(30);
@@ -78,7 +79,7 @@ final class TopicAdmin implements AutoCloseable {
         });
     }
 
-    /** Sets the retention and the segments' age as wanted, and raises the message size. Records that are there may need the old size. */
+    /** Sets the retention and the segments' age as wanted, and raises the sizes of messages and segments. Records that are there may need the old size. */
     void adjust(String topic, Map<String, String> wanted) {
         ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
         Config actual = onceKnown(
@@ -93,13 +94,20 @@ final class TopicAdmin implements AutoCloseable {
         if (compare(actual, wanted, MESSAGE_BYTES) < 0) {
             change(resource, MESSAGE_BYTES, wanted.get(MESSAGE_BYTES));
         }
+        if (compare(actual, wanted, SEGMENT_BYTES) < 0) {
+            changeIfAllowed(resource, SEGMENT_BYTES, wanted.get(SEGMENT_BYTES));
+        }
         if (retention != 0 || compare(actual, wanted, SEGMENT_AGE) > 0) {
-            try {
-                change(resource, SEGMENT_AGE, wanted.get(SEGMENT_AGE));
-            } catch (Failure e) {
-                if (!TopicPolicy.isRefusal(e.getCause()) && !(e.getCause() instanceof AuthorizationException)) {
-                    throw e;
-                }
+            changeIfAllowed(resource, SEGMENT_AGE, wanted.get(SEGMENT_AGE));
+        }
+    }
+
+    private void changeIfAllowed(ConfigResource topic, String key, @Nullable String value) {
+        try {
+            change(topic, key, value);
+        } catch (Failure e) {
+            if (!TopicPolicy.isRefusal(e.getCause()) && !(e.getCause() instanceof AuthorizationException)) {
+                throw e;
             }
         }
     }

@@ -20,8 +20,8 @@ import picocli.CommandLine.Command;
         scope = CommandLine.ScopeType.INHERIT,
         versionProvider = Main.Version.class)
 public final class Main {
-    private static final List<String> COMMANDS =
-            List.of("demo", "up", "run", "post", "tail", "preview", "vocab", "status", "mix", "labels", "reset");
+    private static final List<String> COMMANDS = List.of(
+            "demo", "up", "run", "post", "tail", "preview", "vocab", "status", "mix", "labels", "trim", "reset");
 
     private Main() {}
 

@@ -12,8 +12,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.Node;
@@ -30,27 +28,6 @@ import org.yaml.snakeyaml.nodes.Tag;
  */
 @Api
 public final class Settings {
-    private static final Pattern QUANTITY = Pattern.compile("(\\d{1,12}(?:\\.\\d{1,9})?) ?([a-z]*)");
-    private static final Map<String, Long> MILLISECONDS =
-            Map.of("ms", 1L, "s", 1000L, "m", 60_000L, "min", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
-    private static final Map<String, Long> BYTES = Map.of(
-            "",
-            1L,
-            "b",
-            1L,
-            "kb",
-            1000L,
-            "mb",
-            1_000_000L,
-            "gb",
-            1_000_000_000L,
-            "kib",
-            1L << 10,
-            "mib",
-            1L << 20,
-            "gib",
-            1L << 30);
-
     private final Path file;
     private final String key;
     private final int line;
@@ -210,7 +187,7 @@ public final class Settings {
     }
 
     public Duration duration() {
-        long milliseconds = quantity(MILLISECONDS, "a time with its unit, such as 500ms, 5s, 10m, 2h or 7d");
+        long milliseconds = quantity(Quantity.MILLISECONDS);
         if (milliseconds < 1 || milliseconds > Duration.ofDays(36_500).toMillis()) {
             throw expected("a time from 1ms to 36500d");
         }
@@ -218,7 +195,7 @@ public final class Settings {
     }
 
     public int bytes(int fallback, int least, int most) {
-        long value = isPresent() ? quantity(BYTES, "a size such as 500KB or 8MB") : fallback;
+        long value = isPresent() ? quantity(Quantity.BYTES) : fallback;
         if (value < least || value > most) {
             throw expected("from " + Wording.number(least) + " to " + Wording.count(most, "byte"));
         }
@@ -244,13 +221,8 @@ public final class Settings {
         return choice.name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 
-    private long quantity(Map<String, Long> units, String form) {
-        Matcher parts = QUANTITY.matcher(string().toLowerCase(Locale.ROOT));
-        Long unit = parts.matches() ? units.get(parts.group(2)) : null;
-        if (unit == null) {
-            throw expected(form);
-        }
-        return Math.round(Double.parseDouble(parts.group(1)) * unit);
+    private long quantity(Quantity kind) {
+        return kind.parse(string()).orElseThrow(() -> expected(kind.form()));
     }
 
     private UsageError expected(String what) {

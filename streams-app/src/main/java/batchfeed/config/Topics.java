@@ -3,7 +3,9 @@ package batchfeed.config;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.Strings;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +28,13 @@ public record Topics(
         @Nullable Duration retention) {
 
     private static final int MOST_PARTITIONS = 4096;
+
+    /** The names of the feed that this topic would describe. Its other settings are the defaults. */
+    public static Optional<Topics> ofMeta(String topic) {
+        String feed = Strings.CS.removeEnd(topic, ".meta");
+        return Optional.of(new Topics(feed, feed + ".sentences", true, List.of(), null, 1, null, null))
+                .filter(topics -> topics.meta().equals(topic));
+    }
 
     /** Every topic that the feed reads sentences from. */
     public List<String> posted() {

@@ -18,6 +18,7 @@ import batchfeed.store.Store;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns what was posted into what the windows take: join, then holdout, then dedupe. A feed has one, and "earlier" means
@@ -61,6 +62,11 @@ public final class Intake {
                 Intake.this.refuse(refusal);
             }
         });
+    }
+
+    /** The half that an entry of the intake's store holds, if it still waits in the join. */
+    public static Item.@Nullable Posted waitingHalf(byte[] key, byte @Nullable [] stored) {
+        return Join.waitingHalf(key, stored);
     }
 
     public void accept(Item item, long now) {

@@ -118,6 +118,12 @@ final class Join {
         keep(key, new Candidate(merged, posted, record.epoch()), known, now);
     }
 
+    static Item.@Nullable Posted waitingHalf(byte[] key, byte @Nullable [] stored) {
+        Known known =
+                stored != null && new AvroInput(key, 0).number() == Space.JOINED.ordinal() ? Known.read(stored) : null;
+        return known == null || known.wentOn() ? null : known.sentence().posted();
+    }
+
     long due() {
         return expiry.due(wait);
     }

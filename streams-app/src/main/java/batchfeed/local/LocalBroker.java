@@ -48,8 +48,9 @@ final class LocalBroker implements AutoCloseable {
             # Nothing expires unless a topic asks for it.
             log.retention.ms=-1
             offsets.retention.minutes=52560000
-            log.retention.check.interval.ms=5000
+            log.retention.check.interval.ms=2000
             log.initial.task.delay.ms=5000
+            log.segment.delete.delay.ms=1000
 
             # After a crash: forget the dead broker, members and transactions soon, and re-read little.
             broker.session.timeout.ms=2000
@@ -57,7 +58,6 @@ final class LocalBroker implements AutoCloseable {
             group.initial.rebalance.delay.ms=0
             group.min.session.timeout.ms=1000
             transaction.abort.timed.out.transaction.cleanup.interval.ms=1000
-            log.segment.bytes=134217728
 
             # A pass of the cleaner copies a whole changelog, and takes in only as many new keys as fit here.
             log.cleaner.dedupe.buffer.size=33554432
@@ -75,9 +75,11 @@ final class LocalBroker implements AutoCloseable {
             """;
 
     private final KafkaRaftServer server;
+    private final SegmentSize segments;
 
-    private LocalBroker(KafkaRaftServer server) {
+    private LocalBroker(KafkaRaftServer server, SegmentSize segments) {
         this.server = server;
+        this.segments = segments;
     }
 
     static LocalBroker start(Path folder, int port) {
@@ -88,7 +90,7 @@ final class LocalBroker implements AutoCloseable {
             }
             server = new KafkaRaftServer(KafkaConfig.fromProps(settings(folder, port), false), Time.SYSTEM);
             server.startup();
-            return new LocalBroker(server);
+            return new LocalBroker(server, new SegmentSize(folder, Loopback.HOST + ":" + port));
         } catch (Exception e) {
             if (server != null) {
                 server.shutdown();
@@ -139,6 +141,7 @@ final class LocalBroker implements AutoCloseable {
         Properties settings = new Properties();
         settings.load(new StringReader(FIXED_SETTINGS));
         settings.setProperty("node.id", String.valueOf(NODE));
+        settings.setProperty(SegmentSize.KEY, String.valueOf(SegmentSize.LEAST));
         settings.setProperty("log.dirs", folder.toString());
         settings.setProperty("listeners", broker + ",CONTROLLER://" + controller);
         settings.setProperty("advertised.listeners", broker);
@@ -148,6 +151,7 @@ final class LocalBroker implements AutoCloseable {
 
     @Override
     public void close() {
+        segments.close();
         server.shutdown();
         server.awaitShutdown();
     }

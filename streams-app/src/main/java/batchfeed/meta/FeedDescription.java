@@ -145,6 +145,18 @@ public record FeedDescription(
                 .map(json -> parse(json, config.topics().meta()));
     }
 
+    /** Whether a feed is described there that reads this topic. A topic that only has a fitting name describes none. */
+    public static boolean reads(Cluster cluster, Topics topics, String topic) {
+        byte[] stored = new MetaTopic(cluster, topics).read(KEY).orElse(new byte[0]);
+        try {
+            JsonNode json = JSON.readTree(stored);
+            return topic.equals(json.path("sentences_topic").asText())
+                    || json.path("inputs").valueStream().anyMatch(input -> topic.equals(input.asText()));
+        } catch (IOException notADescription) {
+            return false;
+        }
+    }
+
     public void publish(Cluster cluster, Topics topics) {
         new MetaTopic(cluster, topics).write(KEY, toJson().toString().getBytes(UTF_8));
     }

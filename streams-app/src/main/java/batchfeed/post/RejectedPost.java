@@ -104,7 +104,8 @@ public final class RejectedPost implements Post {
         poster.keep(cursor);
         try (LogReader log = new LogReader(cluster)) {
             if (log.oldest(new TopicPartition(topics.rejected(), 0)) > nextUnread + 1) {
-                notices.accept("retention has deleted some rejected records; starting at the oldest that is left");
+                notices.accept(
+                        "trim or retention has deleted some rejected records; starting at the oldest that is left");
             }
             log.read(topics.rejected(), nextUnread, record -> {
                 nextUnread = record.offset() + 1;

@@ -65,10 +65,7 @@ final class StreamsSettings {
         values.put("compression.type", "lz4");
         // Nothing can be read before its commit, which sends what still lingers.
         values.put("linger.ms", 1000);
-        // The batch topic's limit follows max-bytes, and holds for a pack of batches too.
-        values.put(
-                "batch.size",
-                Math.min(Limits.PACK_BYTES, config.batch().maxBytes() + Limits.RECORD_OVERHEAD_BYTES / 2));
+        values.put("batch.size", Limits.PACK_BYTES);
         values.put("max.partition.fetch.bytes", 1 << 20);
         values.put("fetch.max.bytes", 8 << 20);
         values.put("max.poll.records", 1024);

@@ -10,9 +10,9 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Whose rows a batch holds, read without decoding its tensors. A scan of the whole feed needs no more. */
-record BatchRows(long number, List<@Nullable String> ids, List<Origin> origins, List<Boolean> drawn) {
+public record BatchRows(long number, List<@Nullable String> ids, List<Origin> origins, List<Boolean> drawn) {
     /** The fields that every version has come first, and in the same order. */
-    static BatchRows of(ConsumerRecord<byte[], byte[]> record) {
+    public static BatchRows of(ConsumerRecord<byte[], byte[]> record) {
         int all = Integer.MAX_VALUE;
         AvroInput in = new AvroInput(record.value(), WireFormat.HEADER_BYTES);
         long number = in.number();

@@ -11,12 +11,12 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Puts a joined sentence together again from the records with its id. */
-record Halves(FeedConfig config) {
+public record Halves(FeedConfig config) {
     private static final Comparator<PostedLog.Posted> NEWEST_FIRST = Comparator.comparingLong(PostedLog.Posted::time)
             .thenComparingLong(posted -> posted.origin().offset())
             .reversed();
 
-    boolean isComplete(Sentence sentence) {
+    public boolean isComplete(Sentence sentence) {
         return config.needs().stream().allMatch(choices -> choices.stream().anyMatch(sentence::has));
     }
 

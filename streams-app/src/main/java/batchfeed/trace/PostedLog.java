@@ -27,15 +27,14 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the sentences that were posted to a feed, on its own topic and its inputs, as the feed reads them. */
-final class PostedLog {
+public final class PostedLog {
     /** To read on over this many offsets costs less than a new fetch. */
     private static final int NEAR = 2000;
 
     /** @param time of its record, in milliseconds */
-    record Posted(Origin origin, Body body, long time) {
+    public record Posted(Origin origin, Body body, long time) {
         /** Null if the bytes are no sentence. */
-        @Nullable
-        Sentence sentence() {
+        public @Nullable Sentence sentence() {
             try {
                 return body.sentence();
             } catch (BadSentence rejectedByTheFeed) {
@@ -50,7 +49,7 @@ final class PostedLog {
     private final Map<String, SentenceDecoder> decoders = new HashMap<>();
     private final Map<String, String> sources = new HashMap<>();
 
-    PostedLog(TopicScan scan, Cluster cluster, FeedConfig config, FeedDescription feed) {
+    public PostedLog(TopicScan scan, Cluster cluster, FeedConfig config, FeedDescription feed) {
         this.scan = scan;
         topics = config.topics();
         batchesTopicId = feed.batchesTopicId();
@@ -63,7 +62,7 @@ final class PostedLog {
         }
     }
 
-    Map<TopicPartition, TopicScan.Range> ranges() {
+    public Map<TopicPartition, TopicScan.Range> ranges() {
         return scan.ranges(topics.posted().stream()
                 .flatMap(topic -> scan.partitions(topic).stream())
                 .toList());
@@ -73,7 +72,7 @@ final class PostedLog {
         return new TopicPartition(requireNonNullElse(origin.input(), topics.sentences()), origin.partition());
     }
 
-    void read(Map<TopicPartition, TopicScan.Range> ranges, Consumer<Posted> action) {
+    public void read(Map<TopicPartition, TopicScan.Range> ranges, Consumer<Posted> action) {
         scan.read(ranges, record -> decode(record, action));
     }
 
