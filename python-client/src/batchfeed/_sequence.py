@@ -86,8 +86,8 @@ class Sequence:
         reached = self.reached_if_known()
         if reached is None:
             raise PositionLost(
-                f"trim or retention has deleted every record of {self._topic}, and {self._counter_topic} cannot be read, so "
-                "nothing shows where the feed stands. Post more sentences, then try again"
+                f"trim or retention has deleted every record of {self._topic}, and {self._counter_topic} cannot be "
+                "read, so nothing shows where the feed stands. Post more sentences, then try again"
             )
         return reached
 
@@ -156,9 +156,9 @@ class Sequence:
         kept = self._kept_from(position, oldest)
         if kept is None:
             raise PositionLost(
-                f"trim or retention has deleted the position before batch {position.number} from {self._topic}. To go on "
-                f'without what is lost, pass start={max(first.number for first in oldest.values())} or start="oldest", '
-                "and load no state"
+                f"trim or retention has deleted the position before batch {position.number} from {self._topic}. "
+                f"To go on without what is lost, pass start={max(first.number for first in oldest.values())} or "
+                'start="oldest", and load no state'
             )
         return kept
 
