@@ -8,8 +8,10 @@ import batchfeed.error.Wording;
 import batchfeed.intake.Holdout;
 import batchfeed.pool.Pool;
 import batchfeed.pool.Slots;
+import batchfeed.pool.Sweep;
 import batchfeed.protocol.Item;
 import batchfeed.record.Entry;
+import batchfeed.record.Forgotten;
 import batchfeed.store.Store;
 import batchfeed.task.Row;
 import java.util.ArrayList;
@@ -64,6 +66,7 @@ final class Mixer {
     private final Encoder encoder;
     private final Holdout holdout;
     private final Slots slots;
+    private final Sweep sweep;
     private final Map<String, Account> accounts = new LinkedHashMap<>();
     private final boolean hasCorpora;
     private final List<Entry> pending = new ArrayList<>();
@@ -78,6 +81,7 @@ final class Mixer {
         this.partition = partition;
         this.encoder = encoder;
         slots = new Slots(store);
+        sweep = new Sweep(slots, store);
         for (Stages.Pool pool : config.stages().mix()) {
             int keep = pool.keep() / partitions + (partition < pool.keep() % partitions ? 1 : 0);
             accounts.put(
@@ -181,6 +185,20 @@ final class Mixer {
     void withdraw(String id, Sink sink) {
         admitPending(sink);
         slots.withdraw(id);
+    }
+
+    /** Nothing is pending, since {@link #save} has come before. */
+    void forget(Forgotten forgotten) {
+        sweep.begin(forgotten);
+    }
+
+    /** Tells whether more is left. */
+    boolean sweepSome() {
+        if (!sweep.isFinished()) {
+            sweep.goOn();
+            accounts.values().forEach(account -> account.pool.recount());
+        }
+        return !sweep.isFinished();
     }
 
     /** Puts all that it holds in memory into the store. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import batchfeed.record.Body;
 import batchfeed.record.Entry;
+import batchfeed.record.Forgotten;
 import batchfeed.record.Origin;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -31,8 +32,7 @@ final class OpenEntries {
         Entry entry = new Entry(kind, origin, body, window, entries.size());
         if (kind == Entry.Kind.WITHDRAWAL) {
             for (Entry old : requireNonNullElse(byId().remove(body.id()), List.<Entry>of())) {
-                gone.set(old.place());
-                size--;
+                remove(old);
             }
             gone.set(entry.place());
             encoded.rejected.removeIf(refusal -> gone.get(refusal.entry().place()));
@@ -42,6 +42,13 @@ final class OpenEntries {
         entries.add(entry);
         bytes += Window.bytesOf(body);
         return entry;
+    }
+
+    void forget(Forgotten forgotten) {
+        entries.stream()
+                .filter(entry -> forgotten.has(entry.origin(), entry.body()))
+                .forEach(this::remove);
+        encoded.rejected.removeIf(refusal -> gone.get(refusal.entry().place()));
     }
 
     boolean has(String id) {
@@ -90,6 +97,11 @@ final class OpenEntries {
             encoded.rows.removeIf(row -> gone.get(row.entry().place()));
         }
         return encoded;
+    }
+
+    private void remove(Entry entry) {
+        size -= gone.get(entry.place()) ? 0 : 1;
+        gone.set(entry.place());
     }
 
     private Map<String, List<Entry>> byId() {

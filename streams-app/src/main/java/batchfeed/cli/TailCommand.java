@@ -40,6 +40,9 @@ final class TailCommand implements Runnable {
     @Option(names = "--rejected", description = "Show the rejected records instead.")
     private boolean rejected;
 
+    @Option(names = "--from", paramLabel = "N", description = "Start at the batch of this number.")
+    private long from;
+
     @Option(names = "--until-end", description = "Stop at the first end marker.")
     private boolean untilEnd;
 
@@ -57,6 +60,9 @@ final class TailCommand implements Runnable {
         if (untilEnd && untilIdle) {
             throw new UsageError("give --until-end or --until-idle, not both");
         }
+        if (from < 0 || (from > 0 && rejected)) {
+            throw new UsageError("--from takes the number of a batch, so it cannot be negative or go with --rejected");
+        }
         FeedReader.Until until =
                 untilEnd ? FeedReader.Until.END : untilIdle ? FeedReader.Until.IDLE : FeedReader.Until.FOREVER;
         FeedConfig config = FeedConfig.load(configFile);
@@ -66,10 +72,10 @@ final class TailCommand implements Runnable {
                 json ? new JsonReport(Terminal.OUT, true) : rejected ? new RejectList() : drawing(cluster, config);
         try (FeedReader reader = rejected
                 ? FeedReader.rejected(cluster, config, until, Terminal::tell)
-                : FeedReader.batches(cluster, config, until, Terminal::tell)) {
+                : FeedReader.batches(cluster, config, from, until, Terminal::tell)) {
             copy(reader, report, stop::isDone);
         }
-        if (!json && !rejected && !Terminal.outputClosed()) {
+        if (!json && !rejected && from == 0 && !Terminal.outputClosed()) {
             try (FeedReader rejects = FeedReader.rejected(cluster, config, FeedReader.Until.IDLE, Terminal::tell)) {
                 // Ctrl-C is the usual way to reach the summary, so the rejections get a moment even then.
                 copy(

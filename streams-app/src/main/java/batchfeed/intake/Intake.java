@@ -9,6 +9,7 @@ import batchfeed.protocol.Marker;
 import batchfeed.record.AvroInput;
 import batchfeed.record.AvroOutput;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Forgotten;
 import batchfeed.record.Origin;
 import batchfeed.record.Reason;
 import batchfeed.record.Rejected;
@@ -34,6 +35,7 @@ public final class Intake {
     private final Join join;
     private final Dedupe dedupe;
     private final long[] epochs;
+    private Forgotten forgotten = Forgotten.NOTHING;
 
     /** @param ends each sentence partition's end markers so far, for a store that is new */
     public Intake(FeedConfig config, Holdout holdout, Store state, long[] ends, Consumer<Item> out) {
@@ -63,7 +65,26 @@ public final class Intake {
         });
     }
 
+    /** These count as never seen from now on. The join is cleared of them by {@link #sweepSome()}. */
+    public void forget(Forgotten latest) {
+        if (latest.version() != forgotten.version()) {
+            forgotten = latest;
+            join.forget(latest);
+        }
+    }
+
+    public boolean isSweeping() {
+        return join.isSweeping();
+    }
+
+    public void sweepSome() {
+        join.sweepSome();
+    }
+
     public void accept(Item item, long now) {
+        if (item instanceof Item.Posted posted && forgotten.has(posted.origin(), posted.body(), posted.retried())) {
+            return;
+        }
         if (item instanceof Item.Posted posted
                 && (stages.join() != null
                         || stages.dedupe() != null
@@ -147,7 +168,7 @@ public final class Intake {
             refuse(sentence.rejected(Reason.HELD_OUT, objection));
             return;
         }
-        Origin earlier = stages.dedupe() == null ? null : dedupe.earlierThan(sentence, now);
+        Origin earlier = stages.dedupe() == null ? null : dedupe.earlierThan(sentence, now, forgotten);
         if (earlier != null) {
             refuse(sentence.rejected(Reason.DUPLICATE, "it repeats the sentence at " + Candidate.describe(earlier)));
         } else {

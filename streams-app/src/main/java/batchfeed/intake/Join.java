@@ -10,11 +10,13 @@ import batchfeed.record.AvroOutput;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Body;
 import batchfeed.record.Field;
+import batchfeed.record.Forgotten;
 import batchfeed.record.Origin;
 import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
 import batchfeed.store.Space;
 import batchfeed.store.Store;
+import batchfeed.store.SweptVersion;
 import com.google.common.collect.Iterables;
 import java.util.ArrayList;
 import java.util.List;
@@ -54,6 +56,8 @@ final class Join {
         }
     }
 
+    private static final int SWEPT_AT_A_TIME = 2048;
+    private static final byte[] FIRST_KEY = Space.JOINED.key().toBytes();
     private static final byte[] WAITING_KEY = Space.JOIN_WAITING.key().toBytes();
 
     private final Store store;
@@ -64,6 +68,9 @@ final class Join {
     private final List<List<String>> needs;
     private final Set<Field<?>> read;
     private final StageCounts counts;
+    private final SweptVersion swept;
+    private Forgotten forgotten = Forgotten.NOTHING;
+    private byte[] firstUnswept = FIRST_KEY;
     private long waiting;
 
     /** With the stage off, it only lets what still waits expire. */
@@ -77,6 +84,7 @@ final class Join {
         defaults = settings == null ? Sentence.builder().build() : settings.defaults();
         needs = config.needs();
         read = Field.ALL.stream().filter(field -> config.reads(field.name())).collect(Collectors.toSet());
+        swept = new SweptVersion(store);
         byte[] stored = store.get(WAITING_KEY);
         waiting = stored == null ? 0 : new AvroInput(stored, 0).number();
     }
@@ -89,12 +97,11 @@ final class Join {
             next.refuse(record.rejected(Reason.DUPLICATE, "it has been corrected since it was rejected"));
             return;
         }
-        byte[] stored = store.get(key);
-        if (stored == null) {
+        Known known = recall(key);
+        if (known == null) {
             keep(key, record, null, now);
             return;
         }
-        Known known = Known.read(stored);
         Candidate old = known.sentence();
         Sentence merged = old.sentence().mergedWith(record.sentence());
         boolean changes = !Candidate.comparable(merged, read).equals(Candidate.comparable(old.sentence(), read));
@@ -125,8 +132,7 @@ final class Join {
     /** Forgets some of the oldest ids, which must be {@link #due()}. */
     void expireOldest(long now) {
         expiry.takeOldest((key, time) -> {
-            byte[] stored = store.get(key);
-            Known known = stored == null ? null : Known.read(stored);
+            Known known = recall(key);
             if (known != null && known.since() <= time) {
                 store.put(key, null);
                 if (!known.wentOn()) {
@@ -136,6 +142,29 @@ final class Join {
         });
     }
 
+    void forget(Forgotten latest) {
+        forgotten = latest;
+        firstUnswept = FIRST_KEY;
+    }
+
+    boolean isSweeping() {
+        return !swept.covers(forgotten.version());
+    }
+
+    void sweepSome() {
+        if (isSweeping()) {
+            List<byte[]> keys = store.keysFrom(firstUnswept, SWEPT_AT_A_TIME).stream()
+                    .takeWhile(key -> key[0] == FIRST_KEY[0])
+                    .toList();
+            keys.forEach(this::recall);
+            if (keys.size() < SWEPT_AT_A_TIME) {
+                swept.reach(forgotten.version());
+            } else {
+                firstUnswept = keys.get(keys.size() - 1);
+            }
+        }
+    }
+
     long waiting() {
         return waiting;
     }
@@ -143,6 +172,20 @@ final class Join {
     void save() {
         expiry.save();
         store.put(WAITING_KEY, new AvroOutput(16).number(waiting).toBytes());
+    }
+
+    /** Null for an id that is unknown, or forgotten, which this deletes. */
+    private @Nullable Known recall(byte[] key) {
+        byte[] stored = store.get(key);
+        Known known = stored == null ? null : Known.read(stored);
+        if (known == null
+                || !forgotten.has(
+                        known.sentence().origin(), known.sentence().posted().body())) {
+            return known;
+        }
+        store.put(key, null);
+        waiting -= known.wentOn() ? 0 : 1;
+        return null;
     }
 
     /** Outlasts {@code wait}, because the old form may have been rejected, and be retried at any time. */

@@ -1,68 +1,93 @@
 package batchfeed.meta;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import batchfeed.config.FeedConfig;
+import batchfeed.config.Topics;
+import batchfeed.kafka.Cluster;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.stream.Stream;
-import org.apache.commons.lang3.StringUtils;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a reader must know, beyond their shapes, to take rows out of a batch's tensors. It covers the tensors of all tasks,
- * because a feed's older batches may have been made under another config. The description carries it to the Python client.
+ * How a batch's tensors follow from its rows, which is all that a reader needs to take rows out. It lists every tensor that
+ * the task offers, since older batches may have been made with other {@code tensors}. The meta topic carries it to Python.
  *
- * @param links the tensors of [N, 3] whose first column is a row's number
- * @param documents the packed tensors that hold each token's row number
- * @param counts ways to tell what each row adds to target_count; the first one that gives its sum holds
+ * @param targets ways to count {@code target_count}; the first one that is right for the whole batch holds
  */
-public record RowLayout(List<String> links, List<String> documents, List<Count> counts, List<PaddedAxis> axes) {
+public record RowLayout(Map<String, Rule> tensors, Map<String, PaddedAxis> axes, List<Measure> targets) {
+    /** In a {@link Measure}, the batch's own lengths in place of a tensor. */
+    public static final String LENGTHS = "";
+
+    private static final String KEY = "rows";
+    private static final ObjectMapper JSON =
+            new ObjectMapper().setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE);
+
+    /** B is the number of rows, and N the sum of their lengths. */
+    public enum Kind {
+        /** [blocks x B, ...] */
+        ROWS,
+        /** [links, ...], whose first column is a row's number. */
+        LINKS,
+        /** [1, N]: the rows end to end. */
+        PACKED,
+        /** [1, N]: each token's row number. */
+        ROW_NUMBERS,
+        /** [B + 1]: where each packed row starts, and the last one ends. */
+        BOUNDS,
+        /** The longest row's length. */
+        LONGEST
+    }
+
     /**
-     * A row's places from {@code from} on that do not hold {@code ignored}. If that is null, the tensor holds their number.
+     * @param axes the names of its padded axes, from the second dimension on
+     * @param blocks how many tensor rows a sentence has: first come all the first ones, then all the second ones
+     * @param madeFrom the rows whose sentences went into a tensor row, counted from its own and around the batch's end
+     * @param content whether it tells more of a sentence than its shape; a filler has zeros there
      */
-    public record Count(String tensor, @Nullable Integer ignored, int from) {}
+    public record Rule(Kind kind, List<String> axes, int blocks, List<Integer> madeFrom, boolean content) {
+        /** Of a tensor of the config's {@code columns}, whose names can change. */
+        public static final Rule COLUMN = new Rule(Kind.ROWS, List.of(), 1, List.of(0), true);
+    }
 
     /**
      * An axis that is as wide as its longest row, rounded up to {@code multiple}.
      *
-     * @param lengths the tensor that gives each row's length; null for the batch's own lengths
-     * @param rightIf if not null, it is known to be padded on the right only where this mask's first column is all ones
-     * @param tensors each that has the axis, and its place in the shape
+     * @param eitherSide whether its padding may be on the left
+     * @param budgeted whether the batch's {@code padding} is counted on it
+     * @param extents ways to tell the longest row; an axis that has none of these tensors keeps its width
      */
-    public record PaddedAxis(
-            @Nullable String lengths, @Nullable String rightIf, int multiple, Map<String, Integer> tensors) {}
+    public record PaddedAxis(int multiple, boolean eitherSide, boolean budgeted, List<Measure> extents) {}
+
+    /**
+     * Reads places off a tensor: those that do not hold {@code pad}, but for the first {@code skip} of each row. With no
+     * {@code pad}, the tensor holds numbers of places, from each of which {@code skip} is taken.
+     */
+    public record Measure(String tensor, @Nullable Integer pad, int skip) {}
 
     public static RowLayout of(FeedConfig config) {
-        int multiple = config.batch().padToMultipleOf();
-        return new RowLayout(
-                List.of("align"),
-                List.of("seq_idx"),
-                List.of(
-                        new Count("labels", -100, 0),
-                        new Count("labels", -100, 1),
-                        new Count("word_labels", -100, 0),
-                        new Count("tgtlen", null, 0),
-                        new Count("tgtlen", null, 1),
-                        new Count("tgt", 1, 0),
-                        new Count("tgt", 1, 1)),
-                List.of(
-                        new PaddedAxis(
-                                null,
-                                "attention_mask",
-                                multiple,
-                                places(
-                                        "input_ids attention_mask token_type_ids labels offsets word_index first_pooling",
-                                        "mean_pooling")),
-                        new PaddedAxis("word_counts", null, 1, places("word_labels mean_pooling", "first_pooling")),
-                        new PaddedAxis(null, null, 1, places("word_id shape_id pad_mask head_id rel_id mask", "")),
-                        new PaddedAxis("srclen", null, 1, places("src src_map", "")),
-                        new PaddedAxis("tgtlen", null, multiple, places("tgt alignment", ""))));
+        return TaskRows.of(config);
     }
 
-    private static Map<String, Integer> places(String second, String third) {
-        Map<String, Integer> places = new TreeMap<>();
-        Stream.of(StringUtils.split(second)).forEach(name -> places.put(name, 1));
-        Stream.of(StringUtils.split(third)).forEach(name -> places.put(name, 2));
-        return places;
+    /** False if only an earlier release has run the feed. */
+    public static boolean isPublished(Cluster cluster, Topics topics) {
+        return new MetaTopic(cluster, topics).read(KEY).isPresent();
+    }
+
+    public void publish(Cluster cluster, Topics topics) {
+        MetaTopic meta = new MetaTopic(cluster, topics);
+        byte[] json = toJson().getBytes(UTF_8);
+        Optional<byte[]> published = meta.read(KEY);
+        if (published.isEmpty() || !Arrays.equals(published.get(), json)) {
+            meta.write(KEY, json);
+        }
+    }
+
+    public String toJson() {
+        return JSON.valueToTree(this).toString();
     }
 }

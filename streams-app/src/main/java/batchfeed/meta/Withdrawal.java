@@ -3,39 +3,31 @@ package batchfeed.meta;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import batchfeed.error.Failure;
-import batchfeed.primitive.Digest;
+import batchfeed.record.Forgotten;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.google.common.collect.Lists;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HexFormat;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.LongStream;
 import org.apache.commons.lang3.Validate;
-import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What one {@code forget} has taken out of one partition: a record of the meta topic. docs/accounting.md gives the JSON.
+ * What a {@code forget} has taken out, or a part of that: a record of the meta topic. docs/tracing.md gives the JSON.
  *
- * @param runs from offset 0: how many offsets stay, how many are forgotten, how many stay, and so on
- * @param before the offset below which {@code ids} and {@code sources} apply. They stand in for the offsets of records
- *     that had been deleted and so could not be found, but which live on in a pool, the join or a batch.
- * @param ids as {@link #digest} gives them
+ * @param ids as {@link Forgotten#digest} gives them
  */
-public record Withdrawal(
-        int format,
-        String topic,
-        String topicId,
-        int partition,
-        long[] runs,
-        long before,
-        List<String> ids,
-        List<String> sources) {
+public record Withdrawal(int format, List<FromLog> logs, List<String> ids, List<String> sources) {
     static final String KEY_PREFIX = "forgotten:";
+
     private static final int FORMAT = 1;
-    private static final int DIGEST_BYTES = 12;
+
     /** Of runs or of ids. So many stay under the megabyte that every Kafka client takes by default. */
     private static final int MOST_ITEMS = 20_000;
 
@@ -43,13 +35,23 @@ public record Withdrawal(
             .setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
 
-    public Withdrawal {
-        Validate.noNullElements(new Object[] {topic, topicId, runs, ids, sources});
-        Validate.isTrue(runs.length % 2 == 0);
+    /**
+     * @param input null for the feed's own sentences topic
+     * @param before the offset below which the ids and sources apply
+     * @param runs from offset 0: how many offsets stay, how many are forgotten, how many stay, and so on
+     */
+    public record FromLog(@Nullable String input, String topicId, int partition, long before, long[] runs) {
+        public FromLog {
+            Validate.isTrue(topicId != null && runs != null && runs.length % 2 == 0);
+        }
     }
 
-    /** @param offsets in rising order */
-    public static List<Withdrawal> ofOffsets(TopicPartition log, String topicId, long[] offsets) {
+    public Withdrawal {
+        Validate.noNullElements(new Object[] {logs, ids, sources});
+    }
+
+    /** @param offsets in rising order, each once */
+    public static List<Withdrawal> ofOffsets(Forgotten.Log log, String topicId, long[] offsets) {
         List<Withdrawal> records = new ArrayList<>();
         for (int next = 0; next < offsets.length; ) {
             LongStream.Builder runs = LongStream.builder();
@@ -62,33 +64,36 @@ public record Withdrawal(
                 }
                 runs.add(end - start);
             }
-            records.add(new Withdrawal(
-                    FORMAT, log.topic(), topicId, log.partition(), runs.build().toArray(), 0, List.of(), List.of()));
+            FromLog taken = new FromLog(
+                    log.input(), topicId, log.partition(), 0, runs.build().toArray());
+            records.add(new Withdrawal(FORMAT, List.of(taken), List.of(), List.of()));
         }
         return records;
     }
 
-    public static List<Withdrawal> ofNames(
-            TopicPartition log, String topicId, long before, Collection<String> ids, Collection<String> sources) {
-        List<String> digests = ids.stream().map(Withdrawal::digest).sorted().toList();
-        List<Withdrawal> records = new ArrayList<>();
-        for (int from = 0; from < Math.max(digests.size(), Math.min(1, sources.size())); from += MOST_ITEMS) {
-            records.add(new Withdrawal(
-                    FORMAT,
-                    log.topic(),
-                    topicId,
-                    log.partition(),
-                    new long[0],
-                    before,
-                    digests.subList(from, Math.min(digests.size(), from + MOST_ITEMS)),
-                    List.copyOf(sources)));
-        }
-        return records;
+    public static List<Withdrawal> ofIds(List<FromLog> logs, Collection<String> ids) {
+        return Lists.partition(ids.stream().map(Forgotten::digest).sorted().toList(), MOST_ITEMS).stream()
+                .map(digests -> new Withdrawal(FORMAT, logs, digests, List.of()))
+                .toList();
     }
 
-    /** An id may name a person, and this record is kept for good. */
-    static String digest(String id) {
-        return HexFormat.of().formatHex(Digest.sha256().digest(id.getBytes(UTF_8)), 0, DIGEST_BYTES);
+    public static Withdrawal ofSource(List<FromLog> logs, String source) {
+        return new Withdrawal(FORMAT, logs, List.of(), List.of(source));
+    }
+
+    void addTo(Forgotten.Builder all) {
+        Map<Forgotten.Log, Long> before = new HashMap<>();
+        for (FromLog taken : logs) {
+            Forgotten.Log log = new Forgotten.Log(taken.input(), taken.partition());
+            before.put(log, taken.before());
+            long end = 0;
+            for (int i = 0; i < taken.runs().length; i += 2) {
+                long start = end + taken.runs()[i];
+                end = start + taken.runs()[i + 1];
+                all.run(log, start, end);
+            }
+        }
+        all.names(before, ids, sources);
     }
 
     static Withdrawal parse(byte[] value, String metaTopic) {

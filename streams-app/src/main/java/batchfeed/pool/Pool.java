@@ -46,6 +46,11 @@ public final class Pool {
         this.balance = settings.balance();
         this.keep = keep;
         this.chance = chance;
+        recount();
+    }
+
+    /** After a {@link Sweep} has gone on. */
+    public void recount() {
         offered = strata().stream().mapToLong(stratum -> stratum.offered).sum();
     }
 

@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNull;
 import batchfeed.record.AvroInput;
 import batchfeed.record.AvroOutput;
 import batchfeed.record.Body;
+import batchfeed.record.Forgotten;
 import batchfeed.record.Origin;
 import batchfeed.store.Space;
 import batchfeed.store.Store;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
@@ -30,6 +32,8 @@ public final class Slots {
 
     /** Their number is the clock that tells whether a sentence was kept before its id was withdrawn. */
     private long withdrawals;
+
+    private Forgotten forgotten = Forgotten.NOTHING;
 
     public Slots(Store store) {
         this.store = store;
@@ -71,6 +75,15 @@ public final class Slots {
         changed.clear();
     }
 
+    void hide(Forgotten latest) {
+        forgotten = latest;
+    }
+
+    /** Of every pool, be it in the config or not. */
+    List<Stratum> strata() {
+        return pools.values().stream().flatMap(pool -> pool.values().stream()).toList();
+    }
+
     int size(String pool) {
         return sizes.getOrDefault(pool, 0);
     }
@@ -89,14 +102,15 @@ public final class Slots {
         changed.add(stratum);
     }
 
-    /** Null if it has been withdrawn. */
+    /** Null if it has been withdrawn or forgotten. */
     @Nullable
     Kept get(Stratum stratum, int slot) {
         AvroInput in = new AvroInput(pages.get(stratum, slot), 0);
         Kept kept = new Kept(Origin.read(in), Body.read(in));
         long keptAt = in.number();
         String id = keptAt == withdrawals ? null : kept.body().id();
-        return id != null && numberAt(withdrawalKey(id)) > keptAt ? null : kept;
+        boolean isWithdrawn = id != null && numberAt(withdrawalKey(id)) > keptAt;
+        return isWithdrawn || forgotten.has(kept.origin(), kept.body()) ? null : kept;
     }
 
     void append(Stratum stratum, Kept sentence) {

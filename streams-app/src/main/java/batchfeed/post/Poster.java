@@ -121,7 +121,7 @@ public final class Poster implements AutoCloseable {
         mark(marker, Map.of());
     }
 
-    void mark(Marker marker, Map<String, String> headers) {
+    public void mark(Marker marker, Map<String, String> headers) {
         inTransaction(() -> {
             for (int partition = 0; partition < partitions; partition++) {
                 ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, partition, null, null);

@@ -6,6 +6,7 @@ import batchfeed.config.FeedConfig;
 import batchfeed.config.Topics;
 import batchfeed.error.Wording;
 import batchfeed.kafka.Cluster;
+import batchfeed.meta.ForgottenLog;
 import batchfeed.protocol.Marker;
 import batchfeed.protocol.Retry;
 import batchfeed.protocol.Written;
@@ -102,13 +103,18 @@ public final class RejectedPost implements Post {
         nextUnread = earlier.nextOffset();
         Cursor cursor = new Cursor(nextUnread);
         poster.keep(cursor);
-        try (LogReader log = new LogReader(cluster)) {
+        try (LogReader log = new LogReader(cluster);
+                ForgottenLog forgotten = new ForgottenLog(cluster, topics)) {
+            forgotten.caughtUp();
             if (log.oldest(new TopicPartition(topics.rejected(), 0)) > nextUnread + 1) {
                 notices.accept("retention has deleted some rejected records; starting at the oldest that is left");
             }
             log.read(topics.rejected(), nextUnread, record -> {
                 nextUnread = record.offset() + 1;
-                retry(record.offset(), Written.rejected(record));
+                Rejected rejected = Written.rejected(record);
+                if (!forgotten.recent().has(rejected)) {
+                    retry(record.offset(), rejected);
+                }
                 return true;
             });
         }

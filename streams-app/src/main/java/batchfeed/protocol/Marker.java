@@ -14,7 +14,9 @@ public enum Marker {
     /** Labels have been added in the meta topic. */
     LABELS,
     /** The shares in {@link #SHARES_HEADER} apply from here. */
-    MIX;
+    MIX,
+    /** Sentences have been forgotten in the meta topic. It only wakes an idle feed. */
+    FORGET;
 
     public static final String HEADER = "batchfeed-marker";
 

@@ -24,6 +24,10 @@ public final class Written {
         HeaderText.add(headers, VERSION_HEADER, Schemas.VERSION);
     }
 
+    public static int version(ConsumerRecord<byte[], byte[]> record) {
+        return Math.max(1, NumberUtils.toInt(HeaderText.of(record.headers(), VERSION_HEADER)));
+    }
+
     public static Batch.Numbered batch(ConsumerRecord<byte[], byte[]> record) {
         return read(record, (value, version) -> BatchAvro.decode(value, WireFormat.HEADER_BYTES, version));
     }
@@ -34,9 +38,7 @@ public final class Written {
 
     private static <T> T read(ConsumerRecord<byte[], byte[]> record, BiFunction<byte[], Integer, T> decoder) {
         try {
-            return decoder.apply(
-                    requireNonNullElse(record.value(), new byte[0]),
-                    Math.max(1, NumberUtils.toInt(HeaderText.of(record.headers(), VERSION_HEADER))));
+            return decoder.apply(requireNonNullElse(record.value(), new byte[0]), version(record));
         } catch (BadSentence e) {
             throw new Failure(record.topic() + " holds a record that no feed wrote, at offset " + record.offset(), e);
         }

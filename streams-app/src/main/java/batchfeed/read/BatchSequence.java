@@ -71,7 +71,7 @@ public final class BatchSequence implements FeedReader {
                 }
             } else if (head != null) {
                 Item item = take(queues.queue(partition).remove());
-                if (item != null && (item instanceof EndItem ? number : number - 1) >= from) {
+                if (item != null && hasBegun()) {
                     return item;
                 }
             } else if (queues.exhausted(partition)) {
@@ -84,6 +84,11 @@ public final class BatchSequence implements FeedReader {
             }
         }
         return null;
+    }
+
+    /** The ends just before the first batch that was asked for belong to earlier batches. */
+    private boolean hasBegun() {
+        return from == 0 || number > from;
     }
 
     private void startNoEarlierThan(ConsumerRecord<byte[], byte[]> oldest) {
@@ -109,7 +114,7 @@ public final class BatchSequence implements FeedReader {
             return null;
         }
         ends = progress.ends();
-        finished = until == Until.END && number >= from;
+        finished = until == Until.END && hasBegun();
         return new EndItem(ends);
     }
 

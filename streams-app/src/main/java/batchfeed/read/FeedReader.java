@@ -56,7 +56,7 @@ public interface FeedReader extends AutoCloseable {
         return batches(cluster, config, 0, until, notices);
     }
 
-    /** From the batch of this number on, and the ends just before it. */
+    /** From the batch of this number on. */
     static FeedReader batches(Cluster cluster, FeedConfig config, long from, Until until, Consumer<String> notices) {
         int partitions = FeedDescription.read(cluster, config).batchPartitions();
         return Remembered.of(cluster, config, () -> {

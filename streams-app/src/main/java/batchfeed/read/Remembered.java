@@ -5,7 +5,6 @@ import batchfeed.kafka.Cluster;
 import batchfeed.meta.ForgottenLog;
 import batchfeed.meta.RowLayout;
 import batchfeed.record.Batch;
-import batchfeed.record.Forgotten;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -39,14 +38,13 @@ final class Remembered implements FeedReader {
         long deadline = System.nanoTime() + wait.toNanos();
         while (true) {
             Item item = all.next(Duration.ofNanos(Math.max(0, deadline - System.nanoTime())));
-            Forgotten forgotten = log.latest();
             if (item instanceof BatchItem batch) {
                 Optional<Batch> rest =
-                        RowRemoval.without(forgotten, batch.numbered().batch(), layout);
+                        RowRemoval.without(log.recent(), batch.numbered().batch(), layout);
                 if (rest.isPresent()) {
                     return new BatchItem(new Batch.Numbered(batch.numbered().number(), rest.get()));
                 }
-            } else if (!(item instanceof RejectedItem reject && forgotten.has(reject.rejected()))) {
+            } else if (!(item instanceof RejectedItem reject && log.recent().has(reject.rejected()))) {
                 return item;
             }
         }

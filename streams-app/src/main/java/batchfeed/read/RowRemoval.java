@@ -1,24 +1,25 @@
 package batchfeed.read;
 
+import static java.util.Objects.requireNonNull;
+
 import batchfeed.error.Failure;
 import batchfeed.error.Wording;
 import batchfeed.meta.RowLayout;
-import batchfeed.primitive.IntList;
+import batchfeed.meta.RowLayout.Measure;
+import batchfeed.meta.RowLayout.Rule;
 import batchfeed.record.Batch;
 import batchfeed.record.Dtype;
 import batchfeed.record.Forgotten;
 import batchfeed.record.Origin;
 import batchfeed.record.Tensor;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.IntSummaryStatistics;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Takes rows out of a finished batch, with all that was derived from them. Python's _removal.py does the same. */
@@ -27,6 +28,7 @@ public final class RowRemoval {
     private final RowLayout layout;
     private final int[] kept;
     private final int[] lengths;
+    private final Map<String, Tensor> tensors = new LinkedHashMap<>();
 
     private RowRemoval(Batch batch, RowLayout layout, int[] kept) {
         this.batch = batch;
@@ -35,7 +37,11 @@ public final class RowRemoval {
         lengths = pick(batch.lengths());
     }
 
-    /** Empty if no row is left. */
+    /**
+     * Empty if no row is left.
+     *
+     * @throws Failure if rows must go, and a tensor is not as the layout says
+     */
     public static Optional<Batch> without(Forgotten forgotten, Batch batch, RowLayout layout) {
         int[] kept = IntStream.range(0, batch.rows())
                 .filter(row -> !forgotten.has(
@@ -54,9 +60,12 @@ public final class RowRemoval {
     }
 
     private Batch rest() {
-        Map<String, Tensor> tensors = new LinkedHashMap<>();
         batch.tensors().forEach(tensor -> tensors.put(tensor.name(), rest(tensor)));
-        layout.axes().forEach(axis -> narrow(tensors, axis));
+        int widest = longest();
+        for (Map.Entry<String, RowLayout.PaddedAxis> axis : layout.axes().entrySet()) {
+            int width = narrow(axis.getKey(), axis.getValue());
+            widest = axis.getValue().budgeted() ? Math.max(widest, width) : widest;
+        }
         Map<String, List<List<String>>> strings = new LinkedHashMap<>(batch.strings());
         strings.replaceAll((name, rows) -> pick(rows));
         return new Batch(
@@ -68,7 +77,9 @@ public final class RowRemoval {
                 Arrays.stream(kept).mapToLong(row -> batch.offsets()[row]).toArray(),
                 pick(batch.parts()),
                 lengths,
-                padding(tensors),
+                layout.axes().isEmpty()
+                        ? 0
+                        : (long) widest * kept.length - Arrays.stream(lengths).sum(),
                 Math.min(batch.truncated(), kept.length),
                 targetCount(),
                 pick(batch.sources()),
@@ -77,151 +88,138 @@ public final class RowRemoval {
                 batch.labelCount());
     }
 
-    /** There were at least two rows, so no two of these shapes are the same. */
     private Tensor rest(Tensor tensor) {
+        Rule rule = layout.tensors().get(tensor.name());
+        if (rule == null && tensor.dtype() == Dtype.FLOAT32 && tensor.size() == batch.rows()) {
+            rule = Rule.COLUMN;
+        }
+        if (rule == null || !fits(tensor, rule)) {
+            throw new Failure("cannot take forgotten rows out of the tensor " + Wording.quote(tensor.name())
+                    + "; use the config and the release that the feed runs with");
+        }
         int[] shape = tensor.shape().clone();
-        boolean isWhole = tensor.dtype() == Dtype.INT32;
-        if (isWhole && layout.links().contains(tensor.name())) {
-            return links(tensor);
-        }
-        if (shape.length > 0 && shape[0] == batch.rows()) {
-            shape[0] = kept.length;
-            int bytes = tensor.data().length / batch.rows();
-            ByteBuffer data = ByteBuffer.allocate(bytes * kept.length);
-            Arrays.stream(kept).forEach(row -> data.put(tensor.data(), row * bytes, bytes));
-            return new Tensor(tensor.name(), tensor.dtype(), shape, data.array());
-        }
-        if (isWhole && isPacked(tensor)) {
-            int[] starts = bounds(batch.lengths());
-            boolean numbers = layout.documents().contains(tensor.name());
-            shape[1] = Arrays.stream(lengths).sum();
-            return int32(
-                    tensor,
-                    shape,
-                    IntStream.range(0, kept.length)
-                            .flatMap(row -> IntStream.range(starts[kept[row]], starts[kept[row] + 1])
-                                    .map(place -> numbers ? row : (int) tensor.integerAt(place))));
-        }
-        if (isWhole && tensor.size() == batch.rows() + 1) {
-            shape[0] = kept.length + 1;
-            return int32(tensor, shape, Arrays.stream(bounds(lengths)));
-        }
-        if (isWhole && tensor.size() == 1) {
-            return int32(tensor, shape, IntStream.of(longest()));
-        }
-        throw new Failure("cannot take forgotten rows out of the tensor " + Wording.quote(tensor.name()) + "; upgrade");
+        return switch (rule.kind()) {
+            case ROWS -> Cuts.take(tensor, 0, tensorRows(rule));
+            case LINKS -> links(tensor);
+            case PACKED -> {
+                int[] starts = bounds(batch.lengths());
+                yield Cuts.take(
+                        tensor,
+                        1,
+                        Arrays.stream(kept)
+                                .flatMap(row -> IntStream.range(starts[row], starts[row + 1]))
+                                .toArray());
+            }
+            case ROW_NUMBERS -> {
+                shape[1] = Arrays.stream(lengths).sum();
+                yield Cuts.int32(
+                        tensor.name(),
+                        shape,
+                        IntStream.range(0, kept.length)
+                                .flatMap(row -> IntStream.generate(() -> row).limit(lengths[row])));
+            }
+            case BOUNDS -> {
+                shape[0] = kept.length + 1;
+                yield Cuts.int32(tensor.name(), shape, Arrays.stream(bounds(lengths)));
+            }
+            case LONGEST -> Cuts.int32(tensor.name(), shape, IntStream.of(longest()));
+        };
     }
 
-    private boolean isPacked(Tensor tensor) {
-        return tensor.shape().length > 1 && tensor.shape()[0] == 1 && tensor.size() == batch.realTokens();
+    private boolean fits(Tensor tensor, Rule rule) {
+        int[] shape = tensor.shape();
+        return switch (rule.kind()) {
+            case ROWS -> shape.length > rule.axes().size() && shape[0] == rule.blocks() * batch.rows();
+            case LINKS -> shape.length > 1;
+            case PACKED, ROW_NUMBERS -> shape.length > 1 && shape[0] == 1 && shape[1] == batch.realTokens();
+            case BOUNDS -> tensor.size() == batch.rows() + 1;
+            case LONGEST -> tensor.size() == 1;
+        };
+    }
+
+    private int[] tensorRows(Rule rule) {
+        int rows = batch.rows();
+        return IntStream.range(0, rule.blocks() * rows)
+                .filter(row -> rule.madeFrom().stream()
+                        .allMatch(step -> Arrays.binarySearch(kept, Math.floorMod(row + step, rows)) >= 0))
+                .toArray();
     }
 
     private Tensor links(Tensor tensor) {
-        IntList triples = new IntList();
-        for (int place = 0; place < tensor.size(); place += 3) {
-            int row = Arrays.binarySearch(kept, (int) tensor.integerAt(place));
-            if (row >= 0) {
-                triples.add(row);
-                triples.add((int) tensor.integerAt(place + 1));
-                triples.add((int) tensor.integerAt(place + 2));
-            }
+        int width = Cuts.stride(tensor, 0);
+        int[] values = Cuts.values(tensor).toArray();
+        for (int first = 0; first < values.length; first += width) {
+            values[first] = Arrays.binarySearch(kept, values[first]);
         }
-        int[] shape = tensor.shape().clone();
-        shape[0] = triples.size() / 3;
-        return int32(tensor, shape, Arrays.stream(triples.toArray()));
+        return Cuts.take(
+                Cuts.int32(tensor.name(), tensor.shape(), Arrays.stream(values)),
+                0,
+                IntStream.range(0, tensor.shape()[0])
+                        .filter(link -> values[link * width] >= 0)
+                        .toArray());
     }
 
-    /** Models such as OpenNMT's take the longest length for the width. An axis that cannot be measured stays. */
-    private void narrow(Map<String, Tensor> tensors, RowLayout.PaddedAxis axis) {
-        Tensor measure = axis.lengths() == null ? null : tensors.get(axis.lengths());
-        if ((axis.lengths() != null && (measure == null || measure.dtype() != Dtype.INT32))
-                || (axis.rightIf() != null && !startsEveryRow(tensors.get(axis.rightIf())))) {
-            return;
-        }
-        long longest = measure == null
-                ? longest()
-                : IntStream.range(0, kept.length)
-                        .mapToLong(measure::integerAt)
-                        .max()
-                        .orElseThrow();
-        int width = Math.toIntExact((longest + axis.multiple() - 1) / axis.multiple() * axis.multiple());
-        axis.tensors()
-                .forEach((name, place) -> tensors.computeIfPresent(
-                        name,
-                        (same, tensor) -> hasAxis(tensor, place) && tensor.shape()[place] > width
-                                ? narrowed(tensor, place, width)
-                                : tensor));
-    }
-
-    /** Multi-hot labels and columns may have the name of a padded tensor. */
-    private static boolean hasAxis(Tensor tensor, int place) {
-        return tensor.shape().length > (tensor.dtype() == Dtype.FLOAT32 ? 2 : place);
-    }
-
-    private boolean startsEveryRow(@Nullable Tensor mask) {
-        return mask != null
-                && mask.dtype() == Dtype.INT8
-                && IntStream.range(0, kept.length)
-                        .allMatch(row -> mask.integerAt(row * (mask.size() / kept.length)) == 1);
-    }
-
-    private static Tensor narrowed(Tensor tensor, int place, int width) {
-        int[] shape = tensor.shape().clone();
-        int lines = Arrays.stream(shape, 0, place).reduce(1, Math::multiplyExact);
-        int bytes = tensor.data().length / lines;
-        int keptBytes = bytes / shape[place] * width;
-        ByteBuffer data = ByteBuffer.allocate(lines * keptBytes);
-        for (int line = 0; line < lines; line++) {
-            data.put(tensor.data(), line * bytes, keptBytes);
-        }
-        shape[place] = width;
-        return new Tensor(tensor.name(), tensor.dtype(), shape, data.array());
-    }
-
-    private long padding(Map<String, Tensor> tensors) {
-        if (batch.tensors().stream().anyMatch(this::isPacked)) {
+    /** Cuts off what is now padding in every row, and gives the axis's width; 0 if no tensor has it. */
+    private int narrow(String name, RowLayout.PaddedAxis axis) {
+        List<String> along = tensors.keySet().stream()
+                .filter(tensor -> dimension(tensor, name) > 0)
+                .toList();
+        if (along.isEmpty()) {
             return 0;
         }
-        long width = longest();
-        for (RowLayout.PaddedAxis axis : layout.axes()) {
-            for (Map.Entry<String, Integer> place : axis.tensors().entrySet()) {
-                Tensor tensor = tensors.get(place.getKey());
-                if (tensor != null && hasAxis(tensor, place.getValue())) {
-                    width = Math.max(width, tensor.shape()[place.getValue()]);
-                }
+        int width = requireNonNull(tensors.get(along.get(0))).shape()[dimension(along.get(0), name)];
+        for (Measure measure : axis.extents()) {
+            Tensor tensor = measured(measure, tensors.get(measure.tensor()), lengths);
+            if (tensor != null) {
+                Integer pad = measure.pad();
+                IntSummaryStatistics used = (pad == null
+                                ? Cuts.values(tensor).map(places -> places - measure.skip() - 1)
+                                : Cuts.filled(tensor, dimension(tensor.name(), name), pad))
+                        .summaryStatistics();
+                boolean isLeft = axis.eitherSide() && pad != null && used.getCount() > 0 && used.getMin() > 0;
+                int longest = isLeft ? width - used.getMin() : Math.max(0, used.getMax() + 1);
+                int narrowed = Math.min(width, (longest + axis.multiple() - 1) / axis.multiple() * axis.multiple());
+                int first = isLeft ? width - narrowed : 0;
+                int[] places = IntStream.range(first, first + narrowed).toArray();
+                along.forEach(each ->
+                        tensors.computeIfPresent(each, (same, wide) -> Cuts.take(wide, dimension(each, name), places)));
+                return narrowed;
             }
         }
-        return width * kept.length - Arrays.stream(lengths).sum();
+        return width;
     }
 
-    /** Without a tensor that tells, each token counts, or else each row alike. */
+    /** 0 if the tensor lacks the axis. */
+    private int dimension(String tensor, String axis) {
+        return 1 + layout.tensors().getOrDefault(tensor, Rule.COLUMN).axes().indexOf(axis);
+    }
+
+    /** Without a tensor that tells, each row counts alike. */
     private long targetCount() {
-        return Stream.concat(
-                        layout.counts().stream()
-                                .flatMap(count -> batch.tensor(count.tensor()).stream()
-                                        .filter(tensor -> tensor.dtype() == Dtype.INT32)
-                                        .map(tensor -> perRow(tensor, count))),
-                        Stream.of(batch.lengths()))
-                .filter(terms -> Arrays.stream(terms).asLongStream().sum() == batch.targetCount())
-                .findFirst()
-                .map(terms -> Arrays.stream(pick(terms)).asLongStream().sum())
-                .orElse(batch.targetCount() * kept.length / batch.rows());
+        for (Measure measure : layout.targets()) {
+            Tensor whole = measured(measure, batch.tensor(measure.tensor()).orElse(null), batch.lengths());
+            if (whole != null && count(measure, whole) == batch.targetCount()) {
+                return count(measure, requireNonNull(measured(measure, tensors.get(measure.tensor()), lengths)));
+            }
+        }
+        return batch.targetCount() * kept.length / batch.rows();
     }
 
-    private int[] perRow(Tensor tensor, RowLayout.Count count) {
-        int[] starts = isPacked(tensor)
-                ? bounds(batch.lengths())
-                : IntStream.rangeClosed(0, batch.rows())
-                        .map(row -> row * (tensor.size() / batch.rows()))
-                        .toArray();
-        Integer ignored = count.ignored();
-        return IntStream.range(0, batch.rows())
-                .map(row -> ignored == null
-                        ? (int) tensor.integerAt(row) - count.from()
-                        : (int) IntStream.range(starts[row] + count.from(), starts[row + 1])
-                                .filter(place -> tensor.integerAt(place) != ignored)
-                                .count())
-                .toArray();
+    private static long count(Measure measure, Tensor tensor) {
+        Integer pad = measure.pad();
+        return pad == null
+                ? Cuts.values(tensor)
+                        .mapToLong(places -> places - measure.skip())
+                        .sum()
+                : Cuts.filled(tensor, 1, pad)
+                        .filter(place -> place >= measure.skip())
+                        .count();
+    }
+
+    private static @Nullable Tensor measured(Measure measure, @Nullable Tensor named, int[] lengths) {
+        return measure.tensor().equals(RowLayout.LENGTHS)
+                ? Cuts.int32(RowLayout.LENGTHS, new int[] {lengths.length}, Arrays.stream(lengths))
+                : named;
     }
 
     private int longest() {
@@ -230,16 +228,10 @@ public final class RowRemoval {
 
     private static int[] bounds(int[] lengths) {
         int[] bounds = new int[lengths.length + 1];
-        System.arraycopy(lengths, 0, bounds, 1, lengths.length);
-        Arrays.parallelPrefix(bounds, Integer::sum);
+        for (int row = 0; row < lengths.length; row++) {
+            bounds[row + 1] = bounds[row] + lengths[row];
+        }
         return bounds;
-    }
-
-    private static Tensor int32(Tensor like, int[] shape, IntStream values) {
-        int[] all = values.toArray();
-        ByteBuffer data = ByteBuffer.allocate(all.length * Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
-        data.asIntBuffer().put(all);
-        return new Tensor(like.name(), Dtype.INT32, shape, data.array());
     }
 
     private int[] pick(int[] values) {

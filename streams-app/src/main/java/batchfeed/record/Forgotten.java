@@ -1,127 +1,127 @@
 package batchfeed.record;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import batchfeed.primitive.Digest;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** The posted records that {@code forget} has withdrawn. Does not change once it is built. */
+/**
+ * The posted records that {@code forget} has withdrawn: some by their offsets, and some by their id or source, up to where
+ * each log had come. Names also find a sentence whose record is trimmed, but which lives on in a pool or a batch. Does not
+ * change once it is built. Python's _forgotten.py does the same.
+ */
 public final class Forgotten {
-    public static final Forgotten NOTHING = new Builder(id -> id).build();
+    public static final Forgotten NOTHING = new Builder().build(0);
 
-    private record Log(@Nullable String input, int partition) {}
+    private static final int DIGEST_BYTES = 12;
 
-    private static final class OfLog {
-        /** The start of each run of offsets, and its end. No two touch. */
-        final NavigableMap<Long, Long> runs = new TreeMap<>();
-        /** For each, the offset below which it is forgotten. */
-        final Map<String, Long> ids = new HashMap<>();
-
-        final Map<String, Long> sources = new HashMap<>();
-        long namesBefore;
-
-        boolean inRun(long offset) {
-            Map.Entry<Long, Long> run = runs.floorEntry(offset);
-            return run != null && offset < run.getValue();
+    /** A partition of the feed's own sentences topic, or of an input. */
+    public record Log(@Nullable String input, int partition) {
+        public static Log of(Origin origin) {
+            return new Log(origin.input(), origin.partition());
         }
     }
 
-    private final Map<Log, OfLog> logs;
-    private final UnaryOperator<String> digest;
-    private final long additions;
+    private final Builder all;
+    private final long version;
 
-    private Forgotten(Builder builder) {
-        logs = builder.logs;
-        digest = builder.digest;
-        additions = builder.additions;
+    private Forgotten(Builder all, long version) {
+        this.all = all;
+        this.version = version;
     }
 
-    public boolean isEmpty() {
-        return logs.isEmpty();
+    /** An id may name a person, and what is forgotten is kept for good. */
+    public static String digest(String id) {
+        return HexFormat.of().formatHex(Digest.sha256().digest(id.getBytes(UTF_8)), 0, DIGEST_BYTES);
     }
 
-    /** Differs after each {@code forget}, and is the same on every instance. */
+    /** Rises with each {@code forget}, from 0, and is the same on every instance. */
     public long version() {
-        return additions;
+        return version;
     }
 
     public boolean has(Origin origin, @Nullable String id, @Nullable String source) {
-        OfLog log = logOf(origin);
-        long offset = origin.offset();
-        return log != null
-                && (log.inRun(offset)
-                        || (offset < log.namesBefore
-                                && ((source != null && offset < log.sources.getOrDefault(source, 0L))
-                                        || (id != null && offset < log.ids.getOrDefault(digest.apply(id), 0L)))));
-    }
-
-    public boolean has(Origin origin) {
-        return has(origin, null, null);
+        return inRun(origin)
+                || (mayBeNamed(origin)
+                        && ((source != null && precedes(origin, all.sources.get(source)))
+                                || (id != null && !all.ids.isEmpty() && precedes(origin, all.ids.get(digest(id))))));
     }
 
     public boolean has(Origin origin, Body body) {
-        OfLog log = logOf(origin);
-        return log != null
-                && (origin.offset() < log.namesBefore
-                        ? has(origin, body.id(), body.source())
-                        : log.inRun(origin.offset()));
+        return mayBeNamed(origin) ? has(origin, body.id(), body.source()) : inRun(origin);
+    }
+
+    /** @param retried where it was rejected, if it is a retry */
+    public boolean has(Origin origin, Body body, @Nullable Origin retried) {
+        return has(origin, body) || (retried != null && has(retried, body));
     }
 
     public boolean has(Rejected rejected) {
         Sentence sentence = rejected.sentence();
-        return sentence == null ? has(rejected.origin()) : has(rejected.origin(), sentence.id(), sentence.source());
+        return sentence == null ? inRun(rejected.origin()) : has(rejected.origin(), sentence.id(), sentence.source());
     }
 
-    private @Nullable OfLog logOf(Origin origin) {
-        return logs.isEmpty() ? null : logs.get(new Log(origin.input(), origin.partition()));
+    private boolean mayBeNamed(Origin origin) {
+        return !all.named.isEmpty() && precedes(origin, all.named);
+    }
+
+    private boolean inRun(Origin origin) {
+        NavigableMap<Long, Long> runs = all.runs.isEmpty() ? null : all.runs.get(Log.of(origin));
+        Map.Entry<Long, Long> run = runs == null ? null : runs.floorEntry(origin.offset());
+        return run != null && origin.offset() < run.getValue();
+    }
+
+    private static boolean precedes(Origin origin, @Nullable Map<Log, Long> ends) {
+        return ends != null && origin.offset() < ends.getOrDefault(Log.of(origin), 0L);
     }
 
     /** Builds one. */
     public static final class Builder {
-        private final Map<Log, OfLog> logs = new HashMap<>();
-        private final UnaryOperator<String> digest;
-        private long additions;
+        /** The start of each run of offsets, and its end. No two touch. */
+        private final Map<Log, NavigableMap<Long, Long>> runs = new HashMap<>();
 
-        /** @param digest gives an id in the form in which it is added here */
-        public Builder(UnaryOperator<String> digest) {
-            this.digest = digest;
-        }
+        private final Map<String, Map<Log, Long>> ids = new HashMap<>();
+        private final Map<String, Map<Log, Long>> sources = new HashMap<>();
+        private Map<Log, Long> named = Map.of();
 
-        /** Adds {@code length} offsets. */
-        public Builder run(Origin first, long length) {
-            NavigableMap<Long, Long> runs = logOf(first).runs;
-            long start = first.offset();
-            long end = start + length;
-            for (Map.Entry<Long, Long> touching = runs.floorEntry(end);
+        /** Adds the offsets from {@code first} up to, but without, {@code next}. */
+        public Builder run(Log log, long first, long next) {
+            NavigableMap<Long, Long> ofLog = runs.computeIfAbsent(log, unused -> new TreeMap<>());
+            long start = first;
+            long end = next;
+            for (Map.Entry<Long, Long> touching = ofLog.floorEntry(end);
                     touching != null && touching.getValue() >= start;
-                    touching = runs.floorEntry(end)) {
+                    touching = ofLog.floorEntry(end)) {
                 start = Math.min(start, touching.getKey());
                 end = Math.max(end, touching.getValue());
-                runs.remove(touching.getKey());
+                ofLog.remove(touching.getKey());
             }
-            runs.put(start, end);
+            ofLog.put(start, end);
             return this;
         }
 
-        /** Adds all records before this one that have one of these ids or sources. */
-        public Builder names(Origin before, List<String> digests, List<String> sources) {
-            OfLog log = logOf(before);
-            digests.forEach(id -> log.ids.merge(id, before.offset(), Math::max));
-            sources.forEach(source -> log.sources.merge(source, before.offset(), Math::max));
-            log.namesBefore = Math.max(log.namesBefore, before.offset());
+        /** Adds the records before these offsets that have one of the ids, each as its {@link #digest}, or sources. */
+        public Builder names(Map<Log, Long> before, List<String> digests, List<String> sourceNames) {
+            digests.forEach(id -> ids.merge(id, before, Builder::later));
+            sourceNames.forEach(source -> sources.merge(source, before, Builder::later));
+            named = digests.isEmpty() && sourceNames.isEmpty() ? named : later(named, before);
             return this;
         }
 
-        public Forgotten build() {
-            return new Forgotten(this);
+        public Forgotten build(long version) {
+            return new Forgotten(this, version);
         }
 
-        private OfLog logOf(Origin origin) {
-            additions++;
-            return logs.computeIfAbsent(new Log(origin.input(), origin.partition()), unused -> new OfLog());
+        private static Map<Log, Long> later(Map<Log, Long> some, Map<Log, Long> others) {
+            Map<Log, Long> both = new HashMap<>(some);
+            others.forEach((log, offset) -> both.merge(log, offset, Math::max));
+            return both;
         }
     }
 }

@@ -21,7 +21,8 @@ public enum Space {
     POOL_LOOSE,
     POOL_STRATUM,
     POOL_WITHDRAWN,
-    CORRECTED;
+    CORRECTED,
+    SWEPT;
 
     private static final int LONGEST_NAME = 128;
 

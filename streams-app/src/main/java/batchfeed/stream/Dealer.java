@@ -42,6 +42,7 @@ final class Dealer {
                 case FLUSH, END -> close(ends.getAsLong());
                 case LABELS -> tellAllOnce(marked, progress.labelMarkers());
                 case MIX -> tellAllOnce(marked, progress.mixMarkers());
+                case FORGET -> hands.get(marked.partition()).add(marked);
             }
         }
     }

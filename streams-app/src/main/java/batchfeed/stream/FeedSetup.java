@@ -11,7 +11,9 @@ import batchfeed.error.Wording;
 import batchfeed.kafka.Cluster;
 import batchfeed.kafka.TopicScan;
 import batchfeed.meta.FeedDescription;
+import batchfeed.meta.ForgottenLog;
 import batchfeed.meta.LiveShares;
+import batchfeed.meta.RowLayout;
 import batchfeed.record.Schemas;
 import batchfeed.registry.RegistryClient;
 import java.nio.file.Path;
@@ -28,6 +30,7 @@ final class FeedSetup implements AutoCloseable {
 
     private final FeedParts parts;
     private final InputTopics inputs;
+    private final ForgottenLog forgotten;
     private final KafkaBacklog backlog;
     private final @Nullable Staging staging;
     private final @Nullable StateFolder folder;
@@ -53,19 +56,23 @@ final class FeedSetup implements AutoCloseable {
         FeedDescription description = FeedTopics.provision(
                 cluster, config, pipeline.task().encoding(), pipeline.task().labels(), pipeline.fingerprint());
         labels.checkCovers(published.getOrDefault(description.fingerprint(), 0), topics);
+        checkShares(config, new LiveShares(cluster, topics));
+        RowLayout.of(config).publish(cluster, topics);
+        inputs = InputTopics.adopt(cluster, topics);
+        forgotten = new ForgottenLog(cluster, topics);
         parts = new FeedParts(
                 pipeline,
                 new PatientInput(config, registry, description.batchesTopicId()),
                 labels,
+                forgotten::recent,
                 stats,
                 description.fingerprint(),
                 description.sentencePartitions(),
                 batchSchemaId,
                 rejectedSchemaId);
-        checkShares(config, new LiveShares(cluster, topics));
-        inputs = InputTopics.adopt(cluster, topics);
         backlog = new KafkaBacklog(cluster);
         try {
+            forgotten.dropOutdated(inputs.ids());
             staging = Staging.of(config, cluster, description.sentencePartitions(), backlog, inputs.ids());
             String named = config.kafka().resolve().get(StreamsConfig.STATE_DIR_CONFIG);
             folder = staging == null
@@ -76,6 +83,7 @@ final class FeedSetup implements AutoCloseable {
                             description.batchesTopicId());
         } catch (RuntimeException e) {
             inputs.close();
+            forgotten.close();
             backlog.close();
             throw e;
         }
@@ -108,6 +116,7 @@ final class FeedSetup implements AutoCloseable {
     @Override
     public void close() {
         inputs.close();
+        forgotten.close();
         backlog.close();
         if (folder != null) {
             folder.close();

@@ -8,11 +8,13 @@ import batchfeed.intake.Intake;
 import batchfeed.protocol.Item;
 import batchfeed.protocol.Marker;
 import batchfeed.record.AvroInput;
+import batchfeed.record.Forgotten;
 import batchfeed.store.FilteredStore;
 import batchfeed.store.Space;
 import batchfeed.store.Store;
 import batchfeed.store.StoredQueue;
 import java.time.Duration;
+import java.util.function.Supplier;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.streams.processor.Cancellable;
 import org.apache.kafka.streams.processor.PunctuationType;
@@ -40,6 +42,7 @@ final class StoredIntake implements Restarting.State {
     private final ProcessorContext<Integer, Parcel> context;
     private final Topics topics;
     private final boolean joins;
+    private final Supplier<Forgotten> forgotten;
     private final Store store;
     private final IntakeProgress progress;
     private final Dealer dealer;
@@ -55,6 +58,7 @@ final class StoredIntake implements Restarting.State {
         FeedConfig config = parts.pipeline().config();
         topics = config.topics();
         joins = config.stages().join() != null;
+        forgotten = parts.forgotten();
         Store disk = new DiskStore(context.getStateStore(STORE));
         store = joins || config.stages().dedupe() != null ? new FilteredStore(disk) : disk;
         progress = IntakeProgress.load(store, staging.first());
@@ -70,6 +74,7 @@ final class StoredIntake implements Restarting.State {
 
     void accept(Parcel parcel) {
         long now = context.currentSystemTimeMs();
+        intake.forget(forgotten.get());
         TopicPartition from = requireNonNull(parcel.from());
         boolean isOwn = from.topic().equals(topics.sentences());
         Cursor cursor = progress.cursors().getOrDefault(from, Cursor.START);
@@ -103,7 +108,8 @@ final class StoredIntake implements Restarting.State {
 
     private void onTimer(long now) {
         release();
-        boolean hasMore = releaseHeld(now);
+        intake.forget(forgotten.get());
+        boolean hasMore = releaseHeld(now) || intake.isSweeping();
         // What is held has been read, but may yet be some id's other half.
         long horizon = !joins ? now : held.isEmpty() ? ofAll.advance(intake.joinDue(), now, progress.cursors()) : 0;
         int chunks = 0;
@@ -140,6 +146,7 @@ final class StoredIntake implements Restarting.State {
     }
 
     private void finish(long now, long soonest) {
+        intake.sweepSome();
         dealer.send((window, parcel) -> {
             context.forward(new Record<>(window, parcel, now));
             if (parcel.hasMarker()) {
@@ -156,7 +163,7 @@ final class StoredIntake implements Restarting.State {
     }
 
     private long nextDue() {
-        return held.isEmpty() ? Math.min(intake.joinDue(), intake.dedupeDue()) : 0;
+        return held.isEmpty() && !intake.isSweeping() ? Math.min(intake.joinDue(), intake.dedupeDue()) : 0;
     }
 
     /** Every tick costs a transaction, so there is a timer only for what is due next. */

@@ -13,10 +13,12 @@ import batchfeed.protocol.Marker;
 import batchfeed.protocol.Retry;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Body;
+import batchfeed.record.Forgotten;
 import batchfeed.record.Origin;
 import batchfeed.record.Sentence;
 import batchfeed.registry.SentenceDecoder;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
@@ -31,8 +33,15 @@ final class PostedLog {
     /** To read on over this many offsets costs less than a new fetch. */
     private static final int NEAR = 2000;
 
-    /** @param time of its record, in milliseconds */
-    record Posted(Origin origin, Body body, long time) {
+    /**
+     * @param retried where it was rejected, if it is a retry
+     * @param time of its record, in milliseconds
+     */
+    record Posted(Origin origin, Body body, @Nullable Origin retried, long time) {
+        boolean isIn(Forgotten forgotten) {
+            return forgotten.has(origin, body, retried);
+        }
+
         /** Null if the bytes are no sentence. */
         @Nullable
         Sentence sentence() {
@@ -63,13 +72,23 @@ final class PostedLog {
         }
     }
 
-    Map<TopicPartition, TopicScan.Range> ranges() {
-        return scan.ranges(topics.posted().stream()
+    List<TopicPartition> logs() {
+        return topics.posted().stream()
                 .flatMap(topic -> scan.partitions(topic).stream())
-                .toList());
+                .toList();
     }
 
-    TopicPartition logOf(Origin origin) {
+    Map<TopicPartition, TopicScan.Range> ranges() {
+        return scan.ranges(logs());
+    }
+
+    /** As an {@link Origin} names the topic. */
+    @Nullable
+    String inputOf(String topic) {
+        return topic.equals(topics.sentences()) ? null : topic;
+    }
+
+    private TopicPartition logOf(Origin origin) {
         return new TopicPartition(requireNonNullElse(origin.input(), topics.sentences()), origin.partition());
     }
 
@@ -108,8 +127,7 @@ final class PostedLog {
     }
 
     private Origin originOf(ConsumerRecord<byte[], byte[]> record) {
-        return new Origin(
-                record.topic().equals(topics.sentences()) ? null : record.topic(), record.partition(), record.offset());
+        return new Origin(inputOf(record.topic()), record.partition(), record.offset());
     }
 
     private void decode(ConsumerRecord<byte[], byte[]> record, Consumer<Posted> action) {
@@ -130,6 +148,6 @@ final class PostedLog {
         } catch (BadSentence rejectedByTheFeed) {
             return;
         }
-        action.accept(new Posted(originOf(record), body, record.timestamp()));
+        action.accept(new Posted(originOf(record), body, retry == null ? null : retry.rejected(), record.timestamp()));
     }
 }

@@ -1,6 +1,5 @@
 package batchfeed.trace;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Stages;
@@ -13,14 +12,15 @@ import batchfeed.meta.RowLayout;
 import batchfeed.protocol.Written;
 import batchfeed.read.BatchIndex;
 import batchfeed.read.RowRemoval;
+import batchfeed.record.AvroOutput;
 import batchfeed.record.Batch;
 import batchfeed.record.Forgotten;
 import batchfeed.record.Origin;
 import batchfeed.record.Reason;
 import batchfeed.record.Rejected;
 import batchfeed.record.Sentence;
+import com.google.common.primitives.Bytes;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -30,6 +30,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
@@ -55,6 +56,13 @@ public final class Tracer implements AutoCloseable {
 
     public Forgotten forgotten() {
         return log.caughtUp();
+    }
+
+    /** Whether trim or retention has deleted any sentences or batches. */
+    public boolean isTrimmed() {
+        return Stream.of(posted.ranges(), scan.ranges(index.logs()))
+                .flatMap(ranges -> ranges.values().stream())
+                .anyMatch(range -> range.start() > 0);
     }
 
     /** The batches that exist. */
@@ -107,8 +115,10 @@ public final class Tracer implements AutoCloseable {
         Map<Origin, PostedLog.Posted> records = new HashMap<>();
         sameId.forEach(record -> records.put(record.origin(), record));
         List<Traced.InBatch> rows = new ArrayList<>();
+        // Decoding is slow, and a batch or reject with this id holds these bytes.
+        byte[] spelled = new AvroOutput(64).optionalString(id).toBytes();
         scan.all(config.topics().batches(), record -> {
-            if (record.value() != null && BatchRows.of(record).ids().contains(id)) {
+            if (record.value() != null && Bytes.indexOf(record.value(), spelled) >= 0) {
                 Batch.Numbered whole = Written.batch(record);
                 RowRemoval.without(forgotten, whole.batch(), RowLayout.of(config))
                         .ifPresent(batch -> IntStream.range(0, batch.rows())
@@ -118,10 +128,8 @@ public final class Tracer implements AutoCloseable {
         });
         rows.sort(Comparator.comparingLong(Traced.InBatch::batch));
         List<Traced> all = new ArrayList<>(rows);
-        byte[] spelled = id.getBytes(UTF_8);
         scan.all(config.topics().rejected(), record -> {
-            // Decoding a reject is slow, and one with this id holds its bytes.
-            Rejected rejected = holds(record.value(), spelled) ? Written.rejected(record) : null;
+            Rejected rejected = Bytes.indexOf(record.value(), spelled) >= 0 ? Written.rejected(record) : null;
             Sentence sentence = rejected == null ? null : rejected.sentence();
             if (rejected != null && sentence != null && id.equals(sentence.id()) && !forgotten.has(rejected)) {
                 all.add(new Traced.Refused(rejected));
@@ -137,6 +145,13 @@ public final class Tracer implements AutoCloseable {
                 .anyMatch(outcome -> !(outcome instanceof Traced.Refused refused
                         && refused.rejected().code().equals(Reason.DUPLICATE.code())));
         long trimmedBefore = trimmedBefore();
+        // Halves that make no whole yet are in no batch, however old they are.
+        boolean mayBeBatched = !joins()
+                || sameId.stream()
+                        .flatMap(record -> Stream.ofNullable(record.sentence()))
+                        .reduce(Sentence::mergedWith)
+                        .filter(halves::isComplete)
+                        .isPresent();
         List<Traced> rest = new ArrayList<>();
         for (PostedLog.Posted record : sameId) {
             Sentence sentence = record.sentence();
@@ -152,7 +167,9 @@ public final class Tracer implements AutoCloseable {
                 rest.add(new Traced.Unbatched(
                         pooled
                                 ? Traced.State.POOLED
-                                : record.time() < trimmedBefore ? Traced.State.TRIMMED : Traced.State.WAITING,
+                                : mayBeBatched && record.time() < trimmedBefore
+                                        ? Traced.State.TRIMMED
+                                        : Traced.State.WAITING,
                         record.origin(),
                         sentence));
             }
@@ -185,7 +202,7 @@ public final class Tracer implements AutoCloseable {
         if (!ids.isEmpty()) {
             posted.read(posted.ranges(), record -> {
                 String id = record.body().id();
-                if (id != null && ids.contains(id) && !forgotten.has(record.origin(), record.body())) {
+                if (id != null && ids.contains(id) && !record.isIn(forgotten)) {
                     found.computeIfAbsent(id, unused -> new ArrayList<>()).add(record);
                 }
             });
@@ -197,18 +214,14 @@ public final class Tracer implements AutoCloseable {
         return config.stages().join() != null;
     }
 
-    private static boolean holds(byte[] bytes, byte[] part) {
-        return IntStream.rangeClosed(0, bytes.length - part.length)
-                .anyMatch(start -> Arrays.equals(bytes, start, start + part.length, part, 0, part.length));
-    }
-
     private Failure absent(long number) {
         TopicScan.Range numbers = numbers();
         String left = numbers.size() == 0
                 ? "the feed has no batches"
                 : "the feed has batches " + numbers.start() + " to " + (numbers.end() - 1);
+        // An emptied topic no longer shows how far the numbers had come.
         return new Failure(
-                number >= 0 && number < numbers.end()
+                number >= 0 && (number < numbers.end() || (numbers.end() == 0 && trimmedBefore() != Long.MIN_VALUE))
                         ? "batch " + number + " is trimmed; " + left
                         : "there is no batch " + number + "; " + left);
     }

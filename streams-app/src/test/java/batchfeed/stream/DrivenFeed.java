@@ -10,6 +10,7 @@ import batchfeed.protocol.Marker;
 import batchfeed.protocol.Progress;
 import batchfeed.record.Batch;
 import batchfeed.record.BatchAvro;
+import batchfeed.record.Forgotten;
 import batchfeed.record.Rejected;
 import batchfeed.record.Schemas;
 import batchfeed.registry.RegistryClient;
@@ -39,6 +40,7 @@ import org.apache.kafka.streams.test.TestRecord;
 final class DrivenFeed implements AutoCloseable, Backlog {
     final Pipeline pipeline;
     final List<String> addedLabels = new ArrayList<>();
+    Forgotten forgotten = Forgotten.NOTHING;
     int leaderEpoch;
     long nextOffset;
 
@@ -55,7 +57,8 @@ final class DrivenFeed implements AutoCloseable, Backlog {
         // Text and JSON never ask the registry.
         PatientInput input = new PatientInput(config, new RegistryClient("http://localhost", Map.of()), "own-id");
         LiveLabels labels = new LiveLabels(pipeline.task().labelList(), () -> addedLabels);
-        FeedParts parts = new FeedParts(pipeline, input, labels, new FeedStats(Duration.ofMinutes(5)), "f", 1, 1, 2);
+        FeedParts parts = new FeedParts(
+                pipeline, input, labels, () -> forgotten, new FeedStats(Duration.ofMinutes(5)), "f", 1, 1, 2);
         Properties settings = new Properties();
         settings.put("state.dir", folder.toString());
         driver = new TopologyTestDriver(
