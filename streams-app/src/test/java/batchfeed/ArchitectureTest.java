@@ -52,10 +52,10 @@ class ArchitectureTest {
             stream: admin batching config intake kafka meta protocol record registry store task tensor
             monitor: record stream web
             history: record
-            trace: config kafka meta protocol read record registry
+            trace: config kafka meta post protocol read record registry
             status: admin config history kafka meta protocol read record stream
             service: batching config monitor stream tensor terminal
-            cli: admin batching census config corpus kafka local meta monitor post protocol read record report service status stream task tensor terminal text
+            cli: admin batching census config corpus kafka local meta monitor post protocol read record report service status stream task tensor terminal text trace
             """;
 
     private static final Map<String, List<String>> USES = EDGES.lines()

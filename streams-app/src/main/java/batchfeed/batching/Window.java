@@ -6,6 +6,7 @@ import batchfeed.protocol.Item;
 import batchfeed.record.Batch;
 import batchfeed.record.Body;
 import batchfeed.record.Entry;
+import batchfeed.record.Forgotten;
 import batchfeed.record.Origin;
 import batchfeed.record.Sentence;
 import batchfeed.task.Row;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +42,7 @@ public final class Window {
     private List<Entry> carried = List.of();
     private @Nullable List<Row> carriedRows;
     private OpenEntries open = new OpenEntries();
+    private Forgotten forgotten = Forgotten.NOTHING;
 
     Window(
             FeedConfig config,
@@ -64,10 +67,27 @@ public final class Window {
         carriedRows = null;
     }
 
+    /** These leave now, or never come in. The pools are cleared of them by {@link #sweepSome()}. */
+    public void forget(Forgotten latest) {
+        if (latest.version() != forgotten.version()) {
+            forgotten = latest;
+            open.forget(latest);
+            dropCarried(entry -> latest.has(entry.origin(), entry.body()));
+            mixer.forget(latest);
+        }
+    }
+
+    /** Tells whether more is left. */
+    public boolean sweepSome() {
+        return mixer.sweepSome();
+    }
+
     /** Takes what the intake hands on. A full window closes, and so does any at a flush, an end or a change of shares. */
     public void accept(Item item, Sink sink) {
-        if (item instanceof Item.Posted posted && !mixer.keeps(posted, sink)) {
-            add(Entry.Kind.FRESH, posted.origin(), posted.body(), sink);
+        if (item instanceof Item.Posted posted) {
+            if (!forgotten.has(posted.origin(), posted.body(), posted.retried()) && !mixer.keeps(posted, sink)) {
+                add(Entry.Kind.FRESH, posted.origin(), posted.body(), sink);
+            }
         } else if (item instanceof Item.Refused refused) {
             sink.rejected(refused.rejected());
         } else if (item instanceof Item.Withdrawn withdrawn) {
@@ -76,6 +96,7 @@ public final class Window {
             switch (marked.marker()) {
                 case FLUSH, END -> flush(sink);
                 case LABELS -> open.forgetEncoding(); // What was refused for its label may now pass.
+                case FORGET -> {}
                 case MIX -> {
                     Map<String, Double> shares = mixer.stillHolding(marked);
                     if (mixer.isChangedBy(shares)) {
@@ -89,6 +110,9 @@ public final class Window {
 
     /** Also for the entries of a stored window, which closes in pieces if the config's is smaller. */
     public void add(Entry.Kind kind, Origin origin, Body body, Sink sink) {
+        if (kind != Entry.Kind.WITHDRAWAL && forgotten.has(origin, body)) {
+            return;
+        }
         sink.kept(open.add(kind, origin, body, number));
         if (holds(config.window().sentences()) || open.bytes() >= mixer.freshBytes()) {
             close(sink);
@@ -123,18 +147,20 @@ public final class Window {
 
     private void withdraw(String id, Sink sink) {
         mixer.withdraw(id, sink);
-        if (carried.stream().anyMatch(entry -> id.equals(entry.body().id()))) {
-            carried = carried.stream()
-                    .filter(entry -> !id.equals(entry.body().id()))
-                    .toList();
-            carriedRows = null;
-        }
+        dropCarried(entry -> id.equals(entry.body().id()));
         if (open.has(id)) {
             add(
                     Entry.Kind.WITHDRAWAL,
                     new Origin(null, partition, 0),
                     Body.of(Sentence.builder().id(id).build()),
                     sink);
+        }
+    }
+
+    private void dropCarried(Predicate<Entry> goes) {
+        if (carried.stream().anyMatch(goes)) {
+            carried = carried.stream().filter(goes.negate()).toList();
+            carriedRows = null;
         }
     }
 

@@ -20,8 +20,9 @@ import picocli.CommandLine.Command;
         scope = CommandLine.ScopeType.INHERIT,
         versionProvider = Main.Version.class)
 public final class Main {
-    private static final List<String> COMMANDS =
-            List.of("demo", "up", "run", "post", "tail", "preview", "vocab", "status", "mix", "labels", "reset");
+    private static final List<String> COMMANDS = List.of(
+            "demo", "up", "run", "post", "tail", "preview", "vocab", "status", "mix", "labels", "trace", "forget",
+            "reset");
 
     private Main() {}
 
@@ -58,7 +59,8 @@ public final class Main {
         boolean known = arguments.length > 0 && COMMANDS.contains(arguments[0]);
         for (String name : known ? List.of(arguments[0]) : COMMANDS) {
             try {
-                main.addSubcommand(name, Class.forName("batchfeed.cli." + StringUtils.capitalize(name) + "Command"));
+                String type = "batchfeed.cli." + StringUtils.capitalize(name) + "Command";
+                main.addSubcommand(name, new CommandLine(Class.forName(type)));
             } catch (ClassNotFoundException e) {
                 throw new IllegalStateException(e);
             }

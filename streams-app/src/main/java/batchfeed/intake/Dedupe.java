@@ -9,6 +9,7 @@ import batchfeed.record.AvroInput;
 import batchfeed.record.AvroOutput;
 import batchfeed.record.Body;
 import batchfeed.record.Field;
+import batchfeed.record.Forgotten;
 import batchfeed.record.Origin;
 import batchfeed.record.Sentence;
 import batchfeed.store.Space;
@@ -20,7 +21,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Remembers a digest of each sentence and its epoch, with where and when it was seen. */
+/** Remembers a digest of each sentence and its epoch, with where and when it was seen, and the names that {@code forget} goes by. */
 final class Dedupe {
     private static final int DIGEST_BYTES = 16;
 
@@ -45,18 +46,28 @@ final class Dedupe {
 
     /** Where an equal sentence was posted; if nowhere, this one is remembered. */
     @Nullable
-    Origin earlierThan(Candidate sentence, long now) {
+    Origin earlierThan(Candidate sentence, long now, Forgotten forgotten) {
         byte[] key = key(sentence);
         byte[] stored = store.get(key);
         if (stored != null) {
             AvroInput in = new AvroInput(stored, 0);
             long seenAt = in.number();
             Origin earlier = Origin.read(in);
-            if (now - seenAt < within && !earlier.equals(sentence.posted().retried())) {
+            String id = in.atEnd() ? null : in.optionalString();
+            String source = in.atEnd() ? null : in.optionalString();
+            if (now - seenAt < within
+                    && !earlier.equals(sentence.posted().retried())
+                    && !forgotten.has(earlier, id, source)) {
                 return earlier;
             }
         }
-        store.put(key, sentence.origin().writeTo(new AvroOutput(32).number(now)).toBytes());
+        store.put(
+                key,
+                sentence.origin()
+                        .writeTo(new AvroOutput(64).number(now))
+                        .optionalString(sentence.sentence().id())
+                        .optionalString(sentence.sentence().source())
+                        .toBytes());
         expiry.add(now, key);
         return null;
     }

@@ -47,6 +47,7 @@ final class StoredWindow implements Sink, Restarting.State {
     private long openedAt;
     private long carriedAt;
     private long now;
+    private boolean isSweeping;
     private @Nullable Cancellable timer;
 
     StoredWindow(FeedParts parts, ProcessorContext<Integer, Emitted> context, Store pools) {
@@ -124,6 +125,8 @@ final class StoredWindow implements Sink, Restarting.State {
     /** The stored sentences are added again at the first chance to emit, because they may fill today's window. */
     private void begin(long time) {
         now = time;
+        window.forget(parts.forgotten().get());
+        isSweeping = window.sweepSome();
         WindowStore.Contents stored = unread;
         if (stored == null) {
             return;
@@ -165,8 +168,8 @@ final class StoredWindow implements Sink, Restarting.State {
         save();
         disarm();
         long oldest = carriedAt == NEVER ? openedAt : carriedAt;
-        if (!isDue(oldest)) { // Or else it is too small, and closes when sentences come.
-            arm(Math.max(1, oldest + maxWait - now));
+        if (isSweeping || !isDue(oldest)) { // Or else it is too small, and closes when sentences come.
+            arm(isSweeping ? 1 : Math.max(1, oldest + maxWait - now));
         }
     }
 
@@ -175,6 +178,10 @@ final class StoredWindow implements Sink, Restarting.State {
             closeIfDue();
         }
         save();
+        if (isSweeping) {
+            disarm();
+            arm(1);
+        }
     }
 
     /** A window with nothing but rejects closes too, since that makes no batch. */
@@ -242,7 +249,7 @@ final class StoredWindow implements Sink, Restarting.State {
 
     /** Every tick costs a transaction, so there is a timer only while something waits. One already set is earlier. */
     private void arm(long milliseconds) {
-        if (timer == null && (openedAt != NEVER || carriedAt != NEVER)) {
+        if (timer == null && (isSweeping || openedAt != NEVER || carriedAt != NEVER)) {
             timer = context.schedule(Duration.ofMillis(milliseconds), PunctuationType.WALL_CLOCK_TIME, this::onTimer);
         }
     }
