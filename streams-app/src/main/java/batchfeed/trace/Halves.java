@@ -11,12 +11,12 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Puts a joined sentence together again from the records with its id. */
-public record Halves(FeedConfig config) {
+record Halves(FeedConfig config) {
     private static final Comparator<PostedLog.Posted> NEWEST_FIRST = Comparator.comparingLong(PostedLog.Posted::time)
             .thenComparingLong(posted -> posted.origin().offset())
             .reversed();
 
-    public boolean isComplete(Sentence sentence) {
+    boolean isComplete(Sentence sentence) {
         return config.needs().stream().allMatch(choices -> choices.stream().anyMatch(sentence::has));
     }
 

@@ -13,10 +13,12 @@ import batchfeed.protocol.Marker;
 import batchfeed.protocol.Retry;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Body;
+import batchfeed.record.Forgotten;
 import batchfeed.record.Origin;
 import batchfeed.record.Sentence;
 import batchfeed.registry.SentenceDecoder;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
@@ -27,14 +29,22 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the sentences that were posted to a feed, on its own topic and its inputs, as the feed reads them. */
-public final class PostedLog {
+final class PostedLog {
     /** To read on over this many offsets costs less than a new fetch. */
     private static final int NEAR = 2000;
 
-    /** @param time of its record, in milliseconds */
-    public record Posted(Origin origin, Body body, long time) {
+    /**
+     * @param retried where it was rejected, if it is a retry
+     * @param time of its record, in milliseconds
+     */
+    record Posted(Origin origin, Body body, @Nullable Origin retried, long time) {
+        boolean isIn(Forgotten forgotten) {
+            return forgotten.has(origin, body, retried);
+        }
+
         /** Null if the bytes are no sentence. */
-        public @Nullable Sentence sentence() {
+        @Nullable
+        Sentence sentence() {
             try {
                 return body.sentence();
             } catch (BadSentence rejectedByTheFeed) {
@@ -49,7 +59,7 @@ public final class PostedLog {
     private final Map<String, SentenceDecoder> decoders = new HashMap<>();
     private final Map<String, String> sources = new HashMap<>();
 
-    public PostedLog(TopicScan scan, Cluster cluster, FeedConfig config, FeedDescription feed) {
+    PostedLog(TopicScan scan, Cluster cluster, FeedConfig config, FeedDescription feed) {
         this.scan = scan;
         topics = config.topics();
         batchesTopicId = feed.batchesTopicId();
@@ -62,17 +72,27 @@ public final class PostedLog {
         }
     }
 
-    public Map<TopicPartition, TopicScan.Range> ranges() {
-        return scan.ranges(topics.posted().stream()
+    List<TopicPartition> logs() {
+        return topics.posted().stream()
                 .flatMap(topic -> scan.partitions(topic).stream())
-                .toList());
+                .toList();
     }
 
-    TopicPartition logOf(Origin origin) {
+    Map<TopicPartition, TopicScan.Range> ranges() {
+        return scan.ranges(logs());
+    }
+
+    /** As an {@link Origin} names the topic. */
+    @Nullable
+    String inputOf(String topic) {
+        return topic.equals(topics.sentences()) ? null : topic;
+    }
+
+    private TopicPartition logOf(Origin origin) {
         return new TopicPartition(requireNonNullElse(origin.input(), topics.sentences()), origin.partition());
     }
 
-    public void read(Map<TopicPartition, TopicScan.Range> ranges, Consumer<Posted> action) {
+    void read(Map<TopicPartition, TopicScan.Range> ranges, Consumer<Posted> action) {
         scan.read(ranges, record -> decode(record, action));
     }
 
@@ -107,8 +127,7 @@ public final class PostedLog {
     }
 
     private Origin originOf(ConsumerRecord<byte[], byte[]> record) {
-        return new Origin(
-                record.topic().equals(topics.sentences()) ? null : record.topic(), record.partition(), record.offset());
+        return new Origin(inputOf(record.topic()), record.partition(), record.offset());
     }
 
     private void decode(ConsumerRecord<byte[], byte[]> record, Consumer<Posted> action) {
@@ -129,6 +148,6 @@ public final class PostedLog {
         } catch (BadSentence rejectedByTheFeed) {
             return;
         }
-        action.accept(new Posted(originOf(record), body, record.timestamp()));
+        action.accept(new Posted(originOf(record), body, retry == null ? null : retry.rejected(), record.timestamp()));
     }
 }

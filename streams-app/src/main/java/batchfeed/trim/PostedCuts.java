@@ -9,12 +9,12 @@ import batchfeed.kafka.Cluster;
 import batchfeed.kafka.TopicScan;
 import batchfeed.meta.FeedDescription;
 import batchfeed.protocol.Marker;
+import batchfeed.protocol.Written;
+import batchfeed.read.RowRemoval;
+import batchfeed.record.Batch;
 import batchfeed.record.Origin;
-import batchfeed.record.Sentence;
 import batchfeed.stream.Unbatched;
-import batchfeed.trace.BatchRows;
-import batchfeed.trace.Halves;
-import batchfeed.trace.PostedLog;
+import batchfeed.trace.PostedHalves;
 import com.google.common.hash.Hashing;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -50,7 +50,7 @@ final class PostedCuts {
         Unbatched.read(scan, topics, this::keep);
         scan.all(topics.batches(), record -> {
             if (record.value() != null) {
-                note(BatchRows.of(record), before);
+                note(Written.batch(record), before);
             }
         });
         if (before > 0) {
@@ -58,7 +58,7 @@ final class PostedCuts {
             firstBatched.forEach((log, offset) -> lastTrimmed.merge(log, offset - 1, Math::max));
         }
         if (joins) {
-            keepHalves(new PostedLog(scan, cluster, config, feed), new Halves(config));
+            keepHalves(new PostedHalves(scan, cluster, config, feed));
         }
     }
 
@@ -101,18 +101,19 @@ final class PostedCuts {
                 .sum();
     }
 
-    private void note(BatchRows rows, long before) {
-        batchesBefore += rows.number() < before ? 1 : 0;
-        for (int row = 0; row < rows.ids().size(); row++) {
-            Origin origin = rows.origins().get(row);
-            if (rows.drawn().get(row)) {
+    private void note(Batch.Numbered numbered, long before) {
+        Batch batch = numbered.batch();
+        batchesBefore += numbered.number() < before ? 1 : 0;
+        for (int row = 0; row < batch.ids().size(); row++) {
+            Origin origin = RowRemoval.origin(batch, row);
+            if (batch.drawn().get(row)) {
                 continue; // A pool has a copy of its own.
             }
-            if (rows.number() < before) {
+            if (numbered.number() < before) {
                 lastTrimmed.merge(logOf(origin), origin.offset(), Math::max);
             } else {
                 firstBatched.merge(logOf(origin), origin.offset(), Math::min);
-                keep(origin, rows.ids().get(row));
+                keep(origin, batch.ids().get(row));
             }
         }
     }
@@ -125,18 +126,17 @@ final class PostedCuts {
     }
 
     /** A joined sentence has the position of its last half, and the others lie before that. */
-    private void keepHalves(PostedLog posted, Halves halves) {
+    private void keepHalves(PostedHalves halves) {
         long[] ids = keptIds.build().sorted().toArray();
-        Map<TopicPartition, TopicScan.Range> ranges = posted.ranges();
+        Map<TopicPartition, TopicScan.Range> ranges = scan.ranges(topics.posted().stream()
+                .flatMap(topic -> scan.partitions(topic).stream())
+                .toList());
         ranges.replaceAll((log, range) ->
                 new TopicScan.Range(range.start(), Math.min(range.end(), lastTrimmed.getOrDefault(log, -1L) + 1)));
-        posted.read(ranges, record -> {
-            String id = record.body().id();
-            Sentence sentence = id != null && Arrays.binarySearch(ids, hash(id)) >= 0 ? record.sentence() : null;
-            if (sentence != null && !halves.isComplete(sentence)) {
-                firstKept.merge(logOf(record.origin()), record.origin().offset(), Math::min);
-            }
-        });
+        halves.find(
+                ranges,
+                id -> Arrays.binarySearch(ids, hash(id)) >= 0,
+                origin -> firstKept.merge(logOf(origin), origin.offset(), Math::min));
     }
 
     private TopicPartition logOf(Origin origin) {
