@@ -4,11 +4,12 @@ import time
 
 import pytest
 import samples
+from confluent_kafka import OFFSET_BEGINNING
 from local_stack import Stack
 from scripted import numbers
 from secure_broker import secure_broker
 
-from batchfeed import Feed, Unreachable, _probe, post
+from batchfeed import Feed, Unreachable, _numbers, _probe, post
 from batchfeed._cluster import Cluster
 
 READ = ["READ TOPIC secure.meta", "READ TOPIC secure.batches"]
@@ -16,6 +17,7 @@ RIGHTS = {
     "poster": ["READ TOPIC secure.meta", "WRITE TOPIC secure.sentences", "WRITE TRANSACTIONAL_ID secure.post.*"],
     "trainer": ["READ TOPIC secure.*", "READ GROUP secure.trainer.*", "DESCRIBE GROUP secure.batchfeed"],
     "reader": READ,
+    "teller": [*READ, "READ GROUP secure.trainer.*", "WRITE TOPIC secure.batchfeed-reports"],
     "onlooker": ["READ TOPIC secure.meta", "DESCRIBE TOPIC secure.batches", "DESCRIBE TOPIC secure.sentences"],
     "untransactional": ["READ TOPIC secure.meta", "WRITE TOPIC secure.sentences"],
     "stranger": [],
@@ -63,6 +65,19 @@ def test_two_topics_are_enough_to_read_and_what_needs_more_names_it(as_user, cap
         assert "lacks the right Read on the topic secure.sentences" in caplog.text
         assert numbers(feed) == [0, 1, 2, 3]
         until(lambda: "lacks the right Read on the group secure.trainer.default" in caplog.text)
+
+
+@pytest.mark.parametrize(("user", "is_refused"), [("teller", False), ("trainer", True), ("reader", True)])
+def test_reported_numbers_need_one_more_right_and_training_needs_none(as_user, caplog, monkeypatch, user, is_refused):
+    monkeypatch.setattr(_numbers, "_CLOSE_SECONDS", 60)
+    with Feed("secure", idle_timeout=60, trainer=user, **as_user(user)) as feed:
+        for batch in feed:
+            feed.report(batch, loss=1.0)
+    assert batch.number == 3
+    assert ("lacks the right Write on the topic secure.batchfeed-reports" in caplog.text) == is_refused
+    with _probe.probing(Cluster(**as_user("trainer")), "secure.trainer.default") as probe:
+        written = [record.value() for record in probe.read("secure.batchfeed-reports", 0, OFFSET_BEGINNING)]
+    assert any(f'"trainer":"{user}"'.encode() in value for value in written) != is_refused
 
 
 def read(**keywords):

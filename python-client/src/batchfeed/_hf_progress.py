@@ -21,6 +21,7 @@ class Progress(TrainerCallback):
         self._taken_at = 0  # The updates that had been made by then.
         self._first_end = feed._position.ends - epochs
         self._first_epoch = epochs
+        self._unlogged = feed._position.number
         self.is_finished = False
         self.epoch_marks: list[int] = []  # The updates made where each epoch begins and ends, if that is known.
 
@@ -30,6 +31,11 @@ class Progress(TrainerCallback):
 
     def epochs(self, state: TrainerState) -> int:
         return self.trained(state).ends - self._first_end
+
+    def since_last_log(self, state: TrainerState) -> dict[str, int]:
+        """The batches that all ranks have trained since this was last asked."""
+        first, self._unlogged = self._unlogged, self.trained(state).number
+        return {"first_batch": first, "last_batch": self._unlogged - 1} if first < self._unlogged else {}
 
     def saved(self, state: TrainerState) -> dict[str, Any]:
         return {"feed": self._feed._state_at(self.trained(state)), "epochs": self.epochs(state)}

@@ -40,11 +40,17 @@ class Reporter:
         self._cluster = cluster
         self._description = description
         self._name = trainer
+        self._has_name = trainer != DEFAULT_TRAINER
         self._world_size = world_size
         self._resumed_at = number if resumes else None
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="batchfeed-report", daemon=True)
         self._thread.start()
+
+    @property
+    def name(self) -> str | None:
+        """None until it has been chosen."""
+        return self._name if self._has_name else None
 
     def close(self) -> None:
         self._closed.set()
@@ -53,14 +59,14 @@ class Reporter:
 
     def _run(self) -> None:
         admin = self._cluster.admin()
-        is_named = self._name != DEFAULT_TRAINER
-        has_chosen = is_last = False
+        is_named = self._has_name
+        is_last = False
         written = None
         while True:
             try:
                 admin.poll(0)  # Drains the client's log.
-                if not is_named and (not has_chosen or (written and self._read(admin, self._name) != written)):
-                    self._name, has_chosen = self._choose(admin), True
+                if not is_named and (not self._has_name or (written and self._read(admin, self._name) != written)):
+                    self._name, self._has_name = self._choose(admin), True
                     self._resumed_at = None
                 written = None  # A commit that fails may have been made all the same.
                 written = self._write(admin)

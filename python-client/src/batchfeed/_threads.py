@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from batchfeed._prefetch import Prefetcher
 from batchfeed._report import Reporter
+from batchfeed._reporting import Reporting
 
 
 @dataclass
@@ -12,6 +13,7 @@ class Threads:
 
     prefetcher: Prefetcher | None = None
     reporter: Reporter | None = None
+    reporting: Reporting | None = None
 
     def end_prefetch(self) -> None:
         if self.prefetcher:
@@ -23,3 +25,5 @@ class Threads:
         if self.reporter:
             self.reporter.close()
             self.reporter = None
+        if self.reporting:
+            self.reporting.close()

@@ -37,7 +37,8 @@ class FeedTrainer(Trainer):
 
     The feed makes the batches, so the batch size, collator and DataLoader arguments have no effect. An update's loss is
     the mean over all its targets, on all ranks and accumulation steps. `compute_loss` is given the Batch, and
-    returns its mean.
+    returns its mean, which is reported to the feed as `loss`. Each log of the loss has the `first_batch` and the
+    `last_batch` that it covers.
     """
 
     def __init__(
@@ -131,7 +132,15 @@ class FeedTrainer(Trainer):
         targets = inputs.weight * inputs.target_count * self.args.world_size
         divisor: Any = self._update_targets / targets if targets else math.inf
         self.current_gradient_accumulation_steps = divisor
-        return super().training_step(model, inputs, None)
+        loss = super().training_step(model, inputs, None)
+        if targets and isinstance(self.train_dataset, Feed):
+            self.train_dataset.report(inputs, loss=loss * divisor)
+        return loss
+
+    def log(self, logs: dict[str, float], *positional: Any, **keywords: Any) -> None:
+        if "loss" in logs:
+            logs.update(self._progress.since_last_log(self.state))
+        super().log(logs, *positional, **keywords)
 
     def evaluation_loop(
         self,

@@ -10,7 +10,7 @@ import java.util.Map;
  * All that a feed has put out, on every instance. It begins at the first start of a release that keeps it.
  *
  * @param periods oldest first: the newest last about a second, and older ones are merged so that their count is bounded
- * @param driftScore near 0 while the fresh sentences stay alike; 1 or more raises an alarm
+ * @param driftScore well under 1 while the fresh sentences stay alike; 1 or more raises an alarm
  * @param alarms the newest, oldest first
  * @param alarmCount all that were ever raised
  */
@@ -64,7 +64,7 @@ public record History(Counts total, List<Period> periods, double driftScore, Lis
         double least = Double.MAX_VALUE;
         for (int i = 0; i + 1 < periods.size(); i++) {
             long end = periods.get(i + 1).end();
-            double cost = (end - periods.get(i).start()) / Math.pow(now - end + SHORTEST_MILLIS, 0.75);
+            double cost = (end - periods.get(i).start()) / Math.pow((double) (now - end + SHORTEST_MILLIS), 0.75);
             if (cost < least) {
                 least = cost;
                 best = i;

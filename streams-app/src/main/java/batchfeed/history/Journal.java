@@ -52,7 +52,7 @@ public final class Journal {
     }
 
     /** The first call writes a snapshot. */
-    void add(Period period, double score, List<Alarm> alarms, BiConsumer<Integer, byte[]> store) {
+    public void add(Period period, double score, List<Alarm> alarms, BiConsumer<Integer, byte[]> store) {
         history = history.plus(period, score, alarms);
         AvroOutput out = new AvroOutput(1024).number(FORMAT).number(++serial);
         if (entries == MOST_ENTRIES) {

@@ -34,23 +34,23 @@ public record Period(
                 Math.max(start, time), Math.max(end, time), firstBatch, nextBatch, counts.brief(), asked, drift);
     }
 
-    void writeTo(AvroOutput out) {
+    public void writeTo(AvroOutput out) {
         out.number(start).number(end).number(firstBatch).number(nextBatch);
         counts.writeTo(out);
         writeShares(out, asked);
         out.decimal(drift);
     }
 
-    static Period read(AvroInput in) {
+    public static Period read(AvroInput in) {
         return new Period(
                 in.number(), in.number(), in.number(), in.number(), Counts.read(in), readShares(in), in.decimal());
     }
 
-    static void writeShares(AvroOutput out, Map<String, Double> shares) {
+    private static void writeShares(AvroOutput out, Map<String, Double> shares) {
         out.array(shares.entrySet(), share -> out.string(share.getKey()).decimal(share.getValue()));
     }
 
-    static Map<String, Double> readShares(AvroInput in) {
+    private static Map<String, Double> readShares(AvroInput in) {
         Map<String, Double> shares = new TreeMap<>();
         in.array(Integer.MAX_VALUE, () -> shares.merge(in.string(), in.decimal(), Double::sum));
         return shares;

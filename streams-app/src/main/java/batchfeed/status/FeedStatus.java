@@ -4,6 +4,10 @@ import batchfeed.admin.Backlog;
 import batchfeed.admin.FeedGroups;
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Topics;
+import batchfeed.history.Alarm;
+import batchfeed.history.Counts;
+import batchfeed.history.History;
+import batchfeed.history.Reports;
 import batchfeed.kafka.Cluster;
 import batchfeed.kafka.TopicScan;
 import batchfeed.meta.BackendNote;
@@ -43,6 +47,9 @@ import org.jspecify.annotations.Nullable;
  * @param batches all that were ever made, whatever retention has deleted since
  * @param oldestBatch the first from which none has been deleted
  * @param waiting the halves that wait in the join
+ * @param sources fresh sentences, the most first
+ * @param labels how often each occurs in fresh sentences, the most first
+ * @param disk null where the brokers do not tell
  * @param problems what has been lost, or keeps the feed from going on
  */
 public record FeedStatus(
@@ -63,6 +70,10 @@ public record FeedStatus(
         List<Trainer> trainers,
         long waiting,
         Map<String, Share> mix,
+        Map<String, Long> sources,
+        Map<String, Long> labels,
+        @Nullable Disk disk,
+        Drift drift,
         List<String> problems) {
     private static final int REJECTED_OFFSETS = 200_000;
     private static final ObjectMapper JSON = JsonMapper.builder()
@@ -86,7 +97,11 @@ public record FeedStatus(
             long nextBatch,
             long behind,
             long lost,
-            @Nullable Long reportedSecondsAgo) {}
+            @Nullable Long reportedSecondsAgo,
+            Map<String, Reported> reports) {}
+
+    /** @param alarms the newest of {@code alarmCount}, oldest first */
+    public record Drift(double score, List<Alarm> alarms, long alarmCount) {}
 
     /**
      * @param achieved of the real tokens in the newest batches; null if there are none
@@ -96,6 +111,13 @@ public record FeedStatus(
     public record Share(double asked, @Nullable Double achieved, long size, boolean fallsShort, boolean lacksRoom) {}
 
     public static FeedStatus read(Cluster cluster, FeedConfig config) {
+        try (HistoryReader stored = new HistoryReader(cluster, config.topics())) {
+            return read(cluster, config, stored);
+        }
+    }
+
+    /** For whoever asks often, and so keeps a reader open. */
+    public static FeedStatus read(Cluster cluster, FeedConfig config, HistoryReader stored) {
         Topics topics = config.topics();
         FeedDescription feed = FeedDescription.read(cluster, config);
         Instant now = Instant.now();
@@ -106,7 +128,8 @@ public record FeedStatus(
             Progress sequence = BatchCounter.read(scan, topics);
             long oldest = oldestBatch(scan, topics, sequence.number());
             RecentBatches recent = RecentBatches.read(scan, topics);
-            List<Trainer> trainers = trainers(groups, sequence.number(), oldest, now);
+            List<Trainer> trainers = trainers(groups, sequence.number(), oldest, now, stored.reports());
+            History history = stored.history();
             StageStatus stages = StageStatus.read(cluster, config);
             List<String> problems = new ArrayList<>(backlog.losses());
             new FeedLogs(cluster, topics).damage().ifPresent(problems::add);
@@ -138,6 +161,10 @@ public record FeedStatus(
                     trainers,
                     stages.waiting(),
                     feed.mix().isEmpty() ? Map.of() : mix(cluster, config, feed, stages),
+                    Counts.ranked(history.total().sources(), Integer.MAX_VALUE),
+                    Counts.ranked(history.total().labels(), Integer.MAX_VALUE),
+                    Disk.read(cluster, admin, topics).orElse(null),
+                    new Drift(history.driftScore(), history.alarms(), history.alarmCount()),
                     problems);
         }
     }
@@ -207,7 +234,8 @@ public record FeedStatus(
         return new Rejects(byCode.values().stream().mapToLong(Long::longValue).sum(), counted.start() == 0, byCode);
     }
 
-    private static List<Trainer> trainers(FeedGroups groups, long batches, long oldest, Instant now) {
+    static List<Trainer> trainers(
+            FeedGroups groups, long batches, long oldest, Instant now, Map<String, Reports> reports) {
         List<Trainer> trainers = new ArrayList<>();
         for (String group : groups.trainers()) {
             OffsetAndMetadata report = groups.committed(group)
@@ -216,12 +244,15 @@ public record FeedStatus(
             long next =
                     report == null ? -1 : NumberUtils.toLong(report.metadata().trim(), -1);
             if (report != null && next >= 0) {
+                String name =
+                        group.substring(groups.topics().trainerGroupPrefix().length());
                 trainers.add(new Trainer(
-                        group.substring(groups.topics().trainerGroupPrefix().length()),
+                        name,
                         next,
                         Math.max(0, batches - next),
                         Math.max(0, oldest - next),
-                        report.offset() == 0 ? null : Math.max(0, now.getEpochSecond() - report.offset())));
+                        report.offset() == 0 ? null : Math.max(0, now.getEpochSecond() - report.offset()),
+                        Reported.of(reports.get(name))));
             }
         }
         return trainers;

@@ -31,7 +31,7 @@ public final class HistoryReader implements AutoCloseable {
 
     public HistoryReader(Cluster cluster, Topics topics) {
         historyTopic = topics.applicationId() + "-history-changelog";
-        reportsTopic = topics.feed() + ".reports";
+        reportsTopic = topics.reports();
         scan = new TopicScan(cluster);
     }
 

@@ -3,16 +3,27 @@ package batchfeed.status;
 import static java.util.Objects.requireNonNullElse;
 
 import batchfeed.error.Wording;
+import batchfeed.history.Alarm;
+import batchfeed.history.Counts;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** What {@code status} prints for people. */
 public record StatusReport(FeedStatus status) {
     /** A trainer that is alive reports at least once a minute. */
     private static final int SILENT_SECONDS = 120;
+
+    private static final int MOST_NAMES = 6;
+    private static final int MOST_ALARMS = 3;
 
     public List<String> toLines() {
         List<String> lines = new ArrayList<>();
@@ -48,11 +59,76 @@ public record StatusReport(FeedStatus status) {
         }
         status.mix().forEach((name, share) -> lines.add(line("pool", pool(name, share))));
         lines.add(line("rejected", rejected()));
-        status.trainers().forEach(trainer -> lines.add(line("trainer", trainer(trainer))));
+        if (!Set.of(Counts.NO_SOURCE).containsAll(status.sources().keySet())) {
+            lines.add(line("sources", commonest(status.sources())));
+        }
+        if (!status.labels().isEmpty()) {
+            lines.add(line("labels", commonest(status.labels())));
+        }
+        lines.addAll(drift());
+        if (status.disk() != null) {
+            lines.add(line(
+                    "disk", String.format(Locale.ROOT, "%,.1f MB", status.disk().bytes() / 1e6)));
+        }
+        for (FeedStatus.Trainer trainer : status.trainers()) {
+            lines.add(line("trainer", trainer(trainer)));
+            trainer.reports().forEach((name, number) -> lines.add(line("", reported(name, number))));
+        }
         if (status.trainers().isEmpty()) {
             lines.add(line("trainers", "none has reported"));
         }
         return lines;
+    }
+
+    private static String commonest(Map<String, Long> counts) {
+        double all = counts.values().stream().mapToLong(Long::longValue).sum();
+        return counts.entrySet().stream()
+                        .limit(MOST_NAMES)
+                        .map(count ->
+                                String.format(Locale.ROOT, "%s %.1f%%", count.getKey(), 100 * count.getValue() / all))
+                        .collect(Collectors.joining(", "))
+                + (counts.size() > MOST_NAMES ? ", and " + Wording.number(counts.size() - MOST_NAMES) + " more" : "");
+    }
+
+    private List<String> drift() {
+        FeedStatus.Drift drift = status.drift();
+        List<String> lines = new ArrayList<>();
+        lines.add(line(
+                "drift",
+                String.format(Locale.ROOT, "score %.2f, where 1 raises an alarm; ", drift.score())
+                        + Wording.count(drift.alarmCount(), "alarm") + " so far"));
+        List<Alarm> alarms = drift.alarms();
+        for (Alarm alarm : alarms.subList(Math.max(0, alarms.size() - MOST_ALARMS), alarms.size())) {
+            lines.add(line(
+                    "alarm",
+                    "at batch " + Wording.number(alarm.batch()) + ", "
+                            + Instant.ofEpochMilli(alarm.time()).truncatedTo(ChronoUnit.SECONDS) + ": "
+                            + alarm.what()));
+        }
+        return lines;
+    }
+
+    private static String reported(String name, Reported number) {
+        List<String> parts = new ArrayList<>();
+        if (number.mean() != null) {
+            parts.add(rounded(number.mean()));
+        }
+        if (number.fresh() != null && number.drawn() != null) {
+            parts.add("fresh " + rounded(number.fresh()) + ", drawn " + rounded(number.drawn()));
+        }
+        if (number.sources().size() > 1) {
+            parts.add(number.sources().entrySet().stream()
+                    .map(source -> source.getKey() + " " + rounded(source.getValue()))
+                    .collect(Collectors.joining(", ")));
+        }
+        if (number.peak() == null) {
+            parts.add("NOT FINITE at batch " + Wording.number(number.peakBatch()));
+        }
+        return name + " " + String.join("; ", parts);
+    }
+
+    private static String rounded(double value) {
+        return BigDecimal.valueOf(value).round(new MathContext(4)).toString();
     }
 
     private String deleted() {

@@ -16,10 +16,12 @@ record Emitted(Kind kind, byte[] body) {
         CLOSED,
         END,
         /** The body is a framed rejected record. */
-        REJECTED
+        REJECTED,
+        /** The body tells what the window has put out since its last tally. */
+        TALLY
     }
 
-    private static final byte FORMAT = 2;
+    private static final byte FORMAT = 3;
     private static final int HEADER_BYTES = 2;
 
     static final Emitted CLOSED = new Emitted(Kind.CLOSED, new byte[0]);

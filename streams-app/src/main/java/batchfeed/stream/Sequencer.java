@@ -1,26 +1,31 @@
 package batchfeed.stream;
 
+import static java.util.Objects.requireNonNull;
+
 import batchfeed.protocol.Marker;
 import batchfeed.protocol.Progress;
 import batchfeed.record.AvroInput;
 import batchfeed.record.AvroOutput;
 import batchfeed.registry.WireFormat;
+import batchfeed.watch.Recorder;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.apache.kafka.streams.processor.api.ContextualProcessor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
 import org.apache.kafka.streams.state.KeyValueStore;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Numbers finished batches, deals them out over the batch partitions, and merges the sentence partitions' ends. A feed
- * has exactly one. Its output's key is the partition to write to.
+ * has exactly one, so the feed's history is kept here too. Its output's key is the partition to write to.
  *
  * <p>Store format 1, in Avro's primitives, under key 0: the format, the next number, each sentence partition's ends,
  * and, unless the bytes end there, the last offset taken from the internal topic.
  */
 final class Sequencer extends ContextualProcessor<Integer, Emitted, Integer, byte[]> {
     static final String STORE = "sequence";
+    static final String HISTORY = "history";
 
     private static final int FORMAT = 1;
     private static final int KEY = 0;
@@ -43,6 +48,7 @@ final class Sequencer extends ContextualProcessor<Integer, Emitted, Integer, byt
     private long next;
     private long ends;
     private long lastOffset;
+    private @Nullable Recorder recorder;
 
     Sequencer(FeedParts parts) {
         this.parts = parts;
@@ -59,6 +65,9 @@ final class Sequencer extends ContextualProcessor<Integer, Emitted, Integer, byt
         lastOffset = counts.lastOffset();
         System.arraycopy(counts.endsByPartition(), 0, endsByPartition, 0, endsByPartition.length);
         ends = Arrays.stream(endsByPartition).min().orElseThrow();
+        KeyValueStore<Integer, byte[]> history = context.getStateStore(HISTORY);
+        recorder = new Recorder(
+                parts.pipeline().task(), parts.fingerprint(), parts.sentencePartitions(), history::get, history::put);
     }
 
     @Override
@@ -79,6 +88,7 @@ final class Sequencer extends ContextualProcessor<Integer, Emitted, Integer, byt
                 }
             }
             case END -> end(record.key(), record.timestamp());
+            case TALLY -> record(record.value().body());
             case REJECTED -> throw new IllegalStateException("rejections take no number");
         }
     }
@@ -95,6 +105,11 @@ final class Sequencer extends ContextualProcessor<Integer, Emitted, Integer, byt
         context().forward(batch);
         next++;
         save();
+    }
+
+    private void record(byte[] tally) {
+        requireNonNull(recorder).add(tally, next);
+        save(); // With the offset, so that the tally never counts twice.
     }
 
     private void end(int partition, long time) {

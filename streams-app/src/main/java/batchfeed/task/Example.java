@@ -87,6 +87,10 @@ public final class Example {
         return truncated;
     }
 
+    public boolean has(Column<?> column) {
+        return column.slot < columns.length && columns[column.slot] != null;
+    }
+
     @SuppressWarnings("unchecked") // Only a column's own type is ever put in its slot.
     public <T> T column(Column<T> column) {
         return (T) requireNonNull(columns[column.slot]);
