@@ -24,6 +24,7 @@ from batchfeed._probe import probing
 from batchfeed._ranks import Ranks, Vote
 from batchfeed._reader import Reader, Share
 from batchfeed._report import DEFAULT_TRAINER, Reporter
+from batchfeed._reporting import Reporting
 from batchfeed._review import EpochReview
 from batchfeed._sequence import Position, Sequence
 from batchfeed._state import State, fingerprint_changed
@@ -125,7 +126,8 @@ class Feed(IterableDataset[Batch]):
         self._lightning: LightningLoop | None = None
         self._reading_thread: int | None = None
         self._warned: set[str] = set()
-        self._threads = Threads()
+        self._reporting = Reporting(self._cluster, f"{name}.batchfeed-reports", self._trainer)
+        self._threads = Threads(reporting=self._reporting)
         weakref.finalize(self, self._threads.close)
 
         with probing(self._cluster, self._kafka_group) as probe:
@@ -200,6 +202,14 @@ class Feed(IterableDataset[Batch]):
         self._labels.resume(description, state.label_count)
         self._is_loaded = self._was_ever_loaded = True
         self._return_to(state.position)
+
+    def report(self, batch: Batch, /, **numbers: Any) -> None:
+        """Shows named numbers, such as `loss=`, in `batchfeed status` and on the feed's page.
+
+        Each is one number for the batch or one for each row; a tensor may be on any device. This never waits and never
+        raises. It does nothing for a filler, or with `trainer=None` or `replay`.
+        """
+        self._reporting.add(batch, numbers)
 
     def stop(self) -> None:
         """Ends this and every later iteration, on all ranks after the same step. Safe in a signal handler."""
@@ -334,6 +344,7 @@ class Feed(IterableDataset[Batch]):
                 threads.reporter = Reporter(
                     self._cluster, self._description, self._trainer, self.world_size, number, resumes
                 )
+            self._reporting.begin(self._ranks, self._position.number, threads.reporter)
         return threads.prefetcher
 
     def _await_step(self) -> Step | None:

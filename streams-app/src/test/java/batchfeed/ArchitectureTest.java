@@ -49,7 +49,9 @@ class ArchitectureTest {
             report: record task
             tensor: config record task
             batching: config intake plan pool protocol record store task tensor transform
-            stream: admin batching config intake kafka meta protocol record registry store task tensor
+            drift: record
+            watch: batching config drift history record task
+            stream: admin batching config intake kafka meta protocol record registry store task tensor watch
             monitor: record stream web
             history: record
             trim: admin config kafka meta protocol read record status stream trace

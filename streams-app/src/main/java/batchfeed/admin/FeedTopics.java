@@ -134,6 +134,13 @@ public final class FeedTopics {
                     MetaTopic.LARGEST_BYTES,
                     Map.of("cleanup.policy", "compact", TopicAdmin.SEGMENT_BYTES, String.valueOf(SEGMENT_BYTES / 4))));
         }
+        // Trainers replace their records every few seconds, and only full segments are compacted.
+        wanted.add(topic(
+                topics,
+                topics.reports(),
+                1,
+                PRODUCER_BATCH_BYTES,
+                Map.of("cleanup.policy", "compact", "segment.bytes", String.valueOf(2 * PRODUCER_BATCH_BYTES))));
         return wanted;
     }
 

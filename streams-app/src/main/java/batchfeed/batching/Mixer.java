@@ -271,6 +271,7 @@ final class Mixer {
             Encoder.Encoded encoded = encoder.encode(pending, partition);
             encoded.rejected.forEach(refusal -> sink.rejected(refusal.toRejected()));
             encoded.rows.forEach(row -> offer(requireNonNull(accounts.get(row.source())), row));
+            encoded.rows.stream().filter(row -> row.part() == 0).forEach(row -> sink.pooled());
             pending.clear();
             pendingBytes = 0;
         }

@@ -198,6 +198,7 @@ public final class Window {
         Encoder.Encoded encoded = open.finish(encoder, partition);
         List<Row> opening = takeCarriedRows(sink);
         encoded.rejected.forEach(refusal -> sink.rejected(refusal.toRejected()));
+        sink.closing(encoded.rows);
         encoded.rows.addAll(
                 mixer.topUp(encoded.rows, number, open.places(), config.window().maxBytes() - open.bytes(), sink));
         List<Planner.Group> groups = new ArrayList<>(planner.plan(opening, encoded.rows));

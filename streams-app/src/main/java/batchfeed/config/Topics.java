@@ -59,6 +59,11 @@ public record Topics(
         return feed + ".posts";
     }
 
+    /** Compacted; holds the numbers that trainers report. Named so that it can be no older topic of the user's. */
+    public String reports() {
+        return applicationId() + "-reports";
+    }
+
     /** The Kafka Streams application id: its group, and the start of its internal topics and transactional ids. */
     public String applicationId() {
         return feed + ".batchfeed";

@@ -41,7 +41,7 @@ final class FeedTopology {
     static Topology build(FeedParts parts, @Nullable Staging staging) {
         Topics topics = parts.pipeline().config().topics();
         StreamsBuilder builder = new StreamsBuilder();
-        for (String name : List.of(WindowStore.NAME, Sequencer.STORE)) {
+        for (String name : List.of(WindowStore.NAME, Sequencer.STORE, Sequencer.HISTORY)) {
             builder.addStateStore(Stores.keyValueStoreBuilder(
                             Stores.inMemoryKeyValueStore(name), Serdes.Integer(), Serdes.ByteArray())
                     .withCachingEnabled());
@@ -67,7 +67,7 @@ final class FeedTopology {
                     .withNumberOfPartitions(1));
         }
         unnumbered
-                .process(() -> new Sequencer(parts), Named.as("sequencer"), Sequencer.STORE)
+                .process(() -> new Sequencer(parts), Named.as("sequencer"), Sequencer.STORE, Sequencer.HISTORY)
                 .to(
                         topics.batches(),
                         Produced.with(UNWRITTEN_KEY, Serdes.ByteArray())

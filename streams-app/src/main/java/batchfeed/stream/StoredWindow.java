@@ -16,6 +16,8 @@ import batchfeed.record.Reason;
 import batchfeed.record.Rejected;
 import batchfeed.registry.WireFormat;
 import batchfeed.store.Store;
+import batchfeed.task.Row;
+import batchfeed.watch.WindowWatch;
 import java.time.Duration;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -40,6 +42,7 @@ final class StoredWindow implements Sink, Restarting.State {
     private final int minSentences;
     private final WindowStore store;
     private final Window window;
+    private final WindowWatch watch;
     private WindowStore.@Nullable Contents unread;
     private @Nullable List<Entry> storedCarried;
     private Cursor cursor;
@@ -58,6 +61,7 @@ final class StoredWindow implements Sink, Restarting.State {
         minSentences = parts.pipeline().config().window().minSentences();
         store = new WindowStore(context.getStateStore(WindowStore.NAME));
         window = parts.pipeline().window(partition, parts.sentencePartitions(), parts.fingerprint(), pools);
+        watch = new WindowWatch(parts.pipeline(), parts.fingerprint());
         WindowStore.Contents stored = store.load(partition);
         unread = stored;
         window.restore(
@@ -115,6 +119,7 @@ final class StoredWindow implements Sink, Restarting.State {
         }
         window.accept(item, this);
         if (marker == Marker.END) {
+            tally();
             forward(Emitted.END);
         }
         if (marker != null) {
@@ -214,7 +219,20 @@ final class StoredWindow implements Sink, Restarting.State {
     }
 
     @Override
+    public void pooled() {
+        watch.pooled();
+    }
+
+    @Override
+    public void closing(List<Row> fresh) {
+        watch.fresh(fresh, openedAt);
+    }
+
+    @Override
     public void closed(long nanoseconds) {
+        if (watch.isFull()) {
+            tally();
+        }
         parts.stats().closeTook(nanoseconds);
         store.clearOpen();
         openedAt = NEVER;
@@ -236,6 +254,7 @@ final class StoredWindow implements Sink, Restarting.State {
     @SuppressWarnings("ReferenceEquality") // The window makes a new list at each change.
     private void save() {
         window.save(this);
+        tally();
         if (window.carried() != storedCarried) {
             storedCarried = window.carried();
             store.replaceCarried(window.carried());
@@ -264,18 +283,26 @@ final class StoredWindow implements Sink, Restarting.State {
     @Override
     public void batch(Batch batch) {
         parts.stats().batch(batch);
+        watch.batch(batch);
         forward(new Emitted(Emitted.Kind.BATCH, BatchAvro.encodeUnnumbered(batch)));
     }
 
     @Override
     public void rejected(Rejected rejected) {
         parts.stats().rejected(rejected.code());
+        watch.rejected(rejected.code());
         Record<Integer, Emitted> record = new Record<>(
                 partition,
                 new Emitted(Emitted.Kind.REJECTED, WireFormat.frame(parts.rejectedSchemaId(), rejected.encode())),
                 now);
         Written.addVersion(record.headers());
         context.forward(record);
+    }
+
+    private void tally() {
+        if (!watch.isEmpty()) {
+            forward(new Emitted(Emitted.Kind.TALLY, watch.take(now, window.shares())));
+        }
     }
 
     private void forward(Emitted emitted) {
