@@ -49,13 +49,16 @@ class ArchitectureTest {
             report: record task
             tensor: config record task
             batching: config intake plan pool protocol record store task tensor transform
-            stream: admin batching config intake kafka meta protocol record registry store task tensor
+            drift: record
+            watch: batching config drift history record task
+            stream: admin batching config intake kafka meta protocol record registry store task tensor watch
             monitor: record stream web
             history: record
-            trace: config kafka meta protocol read record registry
+            trim: admin config kafka meta protocol read record status stream trace
+            trace: config kafka meta post protocol read record registry
             status: admin config history kafka meta protocol read record stream
             service: batching config monitor stream tensor terminal
-            cli: admin batching census config corpus kafka local meta monitor post protocol read record report service status stream task tensor terminal text
+            cli: admin batching census config corpus kafka local meta monitor post protocol read record report service status stream task tensor terminal text trace trim
             """;
 
     private static final Map<String, List<String>> USES = EDGES.lines()
@@ -100,7 +103,7 @@ class ArchitectureTest {
         "kafka.server..,local",
         "picocli..,cli",
         "io.micrometer..,monitor",
-        "org.apache.kafka..,registry kafka protocol meta admin post read status stream local trace"
+        "org.apache.kafka..,registry kafka protocol meta admin post read status stream local trace trim"
     })
     void aLibraryStaysInItsPackages(String library, String users) {
         noClasses()

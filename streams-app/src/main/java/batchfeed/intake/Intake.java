@@ -9,6 +9,7 @@ import batchfeed.protocol.Marker;
 import batchfeed.record.AvroInput;
 import batchfeed.record.AvroOutput;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Forgotten;
 import batchfeed.record.Origin;
 import batchfeed.record.Reason;
 import batchfeed.record.Rejected;
@@ -18,6 +19,7 @@ import batchfeed.store.Store;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns what was posted into what the windows take: join, then holdout, then dedupe. A feed has one, and "earlier" means
@@ -34,6 +36,7 @@ public final class Intake {
     private final Join join;
     private final Dedupe dedupe;
     private final long[] epochs;
+    private Forgotten forgotten = Forgotten.NOTHING;
 
     /** @param ends each sentence partition's end markers so far, for a store that is new */
     public Intake(FeedConfig config, Holdout holdout, Store state, long[] ends, Consumer<Item> out) {
@@ -63,7 +66,31 @@ public final class Intake {
         });
     }
 
+    /** The half that an entry of the intake's store holds, if it still waits in the join. */
+    public static Item.@Nullable Posted waitingHalf(byte[] key, byte @Nullable [] stored) {
+        return Join.waitingHalf(key, stored);
+    }
+
+    /** These count as never seen from now on. The join is cleared of them by {@link #sweepSome()}. */
+    public void forget(Forgotten latest) {
+        if (latest.version() != forgotten.version()) {
+            forgotten = latest;
+            join.forget(latest);
+        }
+    }
+
+    public boolean isSweeping() {
+        return join.isSweeping();
+    }
+
+    public void sweepSome() {
+        join.sweepSome();
+    }
+
     public void accept(Item item, long now) {
+        if (item instanceof Item.Posted posted && forgotten.has(posted.origin(), posted.body(), posted.retried())) {
+            return;
+        }
         if (item instanceof Item.Posted posted
                 && (stages.join() != null
                         || stages.dedupe() != null
@@ -147,7 +174,7 @@ public final class Intake {
             refuse(sentence.rejected(Reason.HELD_OUT, objection));
             return;
         }
-        Origin earlier = stages.dedupe() == null ? null : dedupe.earlierThan(sentence, now);
+        Origin earlier = stages.dedupe() == null ? null : dedupe.earlierThan(sentence, now, forgotten);
         if (earlier != null) {
             refuse(sentence.rejected(Reason.DUPLICATE, "it repeats the sentence at " + Candidate.describe(earlier)));
         } else {

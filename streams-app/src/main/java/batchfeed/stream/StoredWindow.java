@@ -16,6 +16,8 @@ import batchfeed.record.Reason;
 import batchfeed.record.Rejected;
 import batchfeed.registry.WireFormat;
 import batchfeed.store.Store;
+import batchfeed.task.Row;
+import batchfeed.watch.WindowWatch;
 import java.time.Duration;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -40,6 +42,7 @@ final class StoredWindow implements Sink, Restarting.State {
     private final int minSentences;
     private final WindowStore store;
     private final Window window;
+    private final WindowWatch watch;
     private WindowStore.@Nullable Contents unread;
     private @Nullable List<Entry> storedCarried;
     private Cursor cursor;
@@ -47,6 +50,7 @@ final class StoredWindow implements Sink, Restarting.State {
     private long openedAt;
     private long carriedAt;
     private long now;
+    private boolean isSweeping;
     private @Nullable Cancellable timer;
 
     StoredWindow(FeedParts parts, ProcessorContext<Integer, Emitted> context, Store pools) {
@@ -57,6 +61,7 @@ final class StoredWindow implements Sink, Restarting.State {
         minSentences = parts.pipeline().config().window().minSentences();
         store = new WindowStore(context.getStateStore(WindowStore.NAME));
         window = parts.pipeline().window(partition, parts.sentencePartitions(), parts.fingerprint(), pools);
+        watch = new WindowWatch(parts.pipeline(), parts.fingerprint());
         WindowStore.Contents stored = store.load(partition);
         unread = stored;
         window.restore(
@@ -114,6 +119,7 @@ final class StoredWindow implements Sink, Restarting.State {
         }
         window.accept(item, this);
         if (marker == Marker.END) {
+            tally();
             forward(Emitted.END);
         }
         if (marker != null) {
@@ -124,6 +130,8 @@ final class StoredWindow implements Sink, Restarting.State {
     /** The stored sentences are added again at the first chance to emit, because they may fill today's window. */
     private void begin(long time) {
         now = time;
+        window.forget(parts.forgotten().get());
+        isSweeping = window.sweepSome();
         WindowStore.Contents stored = unread;
         if (stored == null) {
             return;
@@ -165,8 +173,8 @@ final class StoredWindow implements Sink, Restarting.State {
         save();
         disarm();
         long oldest = carriedAt == NEVER ? openedAt : carriedAt;
-        if (!isDue(oldest)) { // Or else it is too small, and closes when sentences come.
-            arm(Math.max(1, oldest + maxWait - now));
+        if (isSweeping || !isDue(oldest)) { // Or else it is too small, and closes when sentences come.
+            arm(isSweeping ? 1 : Math.max(1, oldest + maxWait - now));
         }
     }
 
@@ -175,6 +183,10 @@ final class StoredWindow implements Sink, Restarting.State {
             closeIfDue();
         }
         save();
+        if (isSweeping) {
+            disarm();
+            arm(1);
+        }
     }
 
     /** A window with nothing but rejects closes too, since that makes no batch. */
@@ -207,7 +219,20 @@ final class StoredWindow implements Sink, Restarting.State {
     }
 
     @Override
+    public void pooled() {
+        watch.pooled();
+    }
+
+    @Override
+    public void closing(List<Row> fresh) {
+        watch.fresh(fresh, openedAt);
+    }
+
+    @Override
     public void closed(long nanoseconds) {
+        if (watch.isFull()) {
+            tally();
+        }
         parts.stats().closeTook(nanoseconds);
         store.clearOpen();
         openedAt = NEVER;
@@ -229,6 +254,7 @@ final class StoredWindow implements Sink, Restarting.State {
     @SuppressWarnings("ReferenceEquality") // The window makes a new list at each change.
     private void save() {
         window.save(this);
+        tally();
         if (window.carried() != storedCarried) {
             storedCarried = window.carried();
             store.replaceCarried(window.carried());
@@ -242,7 +268,7 @@ final class StoredWindow implements Sink, Restarting.State {
 
     /** Every tick costs a transaction, so there is a timer only while something waits. One already set is earlier. */
     private void arm(long milliseconds) {
-        if (timer == null && (openedAt != NEVER || carriedAt != NEVER)) {
+        if (timer == null && (isSweeping || openedAt != NEVER || carriedAt != NEVER)) {
             timer = context.schedule(Duration.ofMillis(milliseconds), PunctuationType.WALL_CLOCK_TIME, this::onTimer);
         }
     }
@@ -257,18 +283,26 @@ final class StoredWindow implements Sink, Restarting.State {
     @Override
     public void batch(Batch batch) {
         parts.stats().batch(batch);
+        watch.batch(batch);
         forward(new Emitted(Emitted.Kind.BATCH, BatchAvro.encodeUnnumbered(batch)));
     }
 
     @Override
     public void rejected(Rejected rejected) {
         parts.stats().rejected(rejected.code());
+        watch.rejected(rejected.code());
         Record<Integer, Emitted> record = new Record<>(
                 partition,
                 new Emitted(Emitted.Kind.REJECTED, WireFormat.frame(parts.rejectedSchemaId(), rejected.encode())),
                 now);
         Written.addVersion(record.headers());
         context.forward(record);
+    }
+
+    private void tally() {
+        if (!watch.isEmpty()) {
+            forward(new Emitted(Emitted.Kind.TALLY, watch.take(now, window.shares())));
+        }
     }
 
     private void forward(Emitted emitted) {
