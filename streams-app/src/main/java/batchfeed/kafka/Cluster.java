@@ -40,6 +40,8 @@ public final class Cluster {
     private static final Pattern ADDRESS = Pattern.compile("(?:\\w+://)?\\[?([\\w.:%-]+?)]?:(\\d{1,5})");
     private static final int CONNECT_MILLIS = 3000;
     private static final int GREETING_MILLIS = 10_000;
+    /** Closing waits for the fetch in flight. */
+    private static final int FETCH_WAIT_MILLIS = 200;
 
     private final String bootstrap;
     private final List<InetSocketAddress> addresses;
@@ -75,12 +77,14 @@ public final class Cluster {
 
     /** A new consumer of committed records that belongs to no group, which the caller positions and closes. */
     public KafkaConsumer<byte[], byte[]> consumer() {
-        return consumer(IsolationLevel.READ_COMMITTED);
+        return consumer(IsolationLevel.READ_COMMITTED, FETCH_WAIT_MILLIS);
     }
 
-    KafkaConsumer<byte[], byte[]> consumer(IsolationLevel isolation) {
+    KafkaConsumer<byte[], byte[]> consumer(IsolationLevel isolation, int fetchWaitMillis) {
         return construct(() -> new KafkaConsumer<>(
-                settings.ofReader(isolation), new ByteArrayDeserializer(), new ByteArrayDeserializer()));
+                settings.ofReader(isolation, fetchWaitMillis),
+                new ByteArrayDeserializer(),
+                new ByteArrayDeserializer()));
     }
 
     /** A new producer, which the caller closes. The config's {@code kafka:} overrides only the defaults. */

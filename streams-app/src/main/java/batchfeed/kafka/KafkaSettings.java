@@ -67,10 +67,15 @@ public final class KafkaSettings {
         return between(Map.of("default.api.timeout.ms", CALL_MILLIS), Map.of());
     }
 
-    Map<String, Object> ofReader(IsolationLevel isolation) {
+    Map<String, Object> ofReader(IsolationLevel isolation, int fetchWaitMillis) {
         Map<String, Object> all = between(
-                // Closing waits for the fetch in flight.
-                Map.of("default.api.timeout.ms", CALL_MILLIS, "receive.buffer.bytes", -1, "fetch.max.wait.ms", 200),
+                Map.of(
+                        "default.api.timeout.ms",
+                        CALL_MILLIS,
+                        "receive.buffer.bytes",
+                        -1,
+                        "fetch.max.wait.ms",
+                        fetchWaitMillis),
                 Map.of(
                         "isolation.level",
                         isolation.toString(),

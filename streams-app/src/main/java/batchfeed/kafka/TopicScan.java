@@ -46,6 +46,8 @@ public final class TopicScan implements AutoCloseable {
 
     private static final Duration POLL = Duration.ofMillis(100);
     private static final Duration PATIENCE = Duration.ofSeconds(30);
+    /** A scan awaits no new records, and its next call queues behind the fetch that ran past a log's end. */
+    private static final int FETCH_WAIT_MILLIS = 5;
 
     private final Cluster cluster;
     private final KafkaConsumer<byte[], byte[]> consumer;
@@ -56,7 +58,7 @@ public final class TopicScan implements AutoCloseable {
 
     public TopicScan(Cluster cluster, IsolationLevel isolation) {
         this.cluster = cluster;
-        consumer = cluster.consumer(isolation);
+        consumer = cluster.consumer(isolation, FETCH_WAIT_MILLIS);
     }
 
     /** Empty if there is no such topic. */

@@ -73,9 +73,14 @@ public final class MonitorServer implements AutoCloseable {
             List<Watched> now = List.copyOf(watched);
             switch (exchange.getRequestURI().getPath()) {
                 case "/health/live" ->
-                    sendHealth(exchange, now.stream().noneMatch(each -> each.feed().failure().isDone()));
+                    sendHealth(
+                            exchange,
+                            now.stream().noneMatch(each -> each.feed().failure().isDone()));
                 case "/health/ready" ->
-                    sendHealth(exchange, !now.isEmpty() && now.stream().allMatch(each -> each.feed().isReady()));
+                    sendHealth(
+                            exchange,
+                            !now.isEmpty()
+                                    && now.stream().allMatch(each -> each.feed().isReady()));
                 case "/metrics" ->
                     send(exchange, now.isEmpty() ? UNAVAILABLE : OK, now.isEmpty() ? "starting\n" : scrape(now.get(0)));
                 default -> page.answer(exchange);
@@ -86,7 +91,10 @@ public final class MonitorServer implements AutoCloseable {
     /** Micrometer loads at the first scrape, so that nobody waits for it at start. */
     private synchronized String scrape(Watched now) {
         if (metrics == null) {
-            metrics = new FeedMetrics(now.feed(), now.pipeline().config().name(), now.pipeline().backend().backend().toString());
+            metrics = new FeedMetrics(
+                    now.feed(),
+                    now.pipeline().config().name(),
+                    now.pipeline().backend().backend().toString());
         }
         return metrics.scrape();
     }

@@ -76,8 +76,7 @@ final class FeedPage implements AutoCloseable {
     private Reply texts(String what, Map<String, String> parameters) {
         return switch (what) {
             case "batch" -> batch(parameters.get("number"));
-            case "trace" ->
-                Reply.of(Outcomes.of(searches.use(tracer -> tracer.id(parameters.getOrDefault("id", "")))));
+            case "trace" -> Reply.of(Outcomes.of(searches.use(tracer -> tracer.id(parameters.getOrDefault("id", "")))));
             case "rejects" ->
                 Reply.of(Outcomes.of(
                         rejects.use(examples -> examples.newest(parameters.getOrDefault("code", ""), EXAMPLES))));

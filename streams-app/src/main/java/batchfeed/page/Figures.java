@@ -42,7 +42,13 @@ final class Figures {
             Map<String, Long> tokensByPool) {}
 
     record Span(
-            long start, long end, long firstBatch, long nextBatch, Total counts, Map<String, Double> asked, float drift) {}
+            long start,
+            long end,
+            long firstBatch,
+            long nextBatch,
+            Total counts,
+            Map<String, Double> asked,
+            float drift) {}
 
     record Raised(long batch, long time, @Nullable String what) {}
 

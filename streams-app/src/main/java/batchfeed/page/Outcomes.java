@@ -27,7 +27,8 @@ record Outcomes(int count, List<ObjectNode> shown) {
 
     private static ObjectNode line(Traced traced) {
         ObjectNode line = TraceJson.of(traced);
-        byte[] raw = traced instanceof Traced.Refused refused ? refused.rejected().raw() : null;
+        byte[] raw =
+                traced instanceof Traced.Refused refused ? refused.rejected().raw() : null;
         return raw == null ? line : line.put("raw", new String(raw, UTF_8));
     }
 }

@@ -38,7 +38,8 @@ public final class Page implements AutoCloseable {
 
     /** @param isReady whether this process's instance of the feed is working */
     public void add(Pipeline pipeline, Cluster cluster, BooleanSupplier isReady) {
-        feeds.add(new FeedPage(pipeline, cluster, isReady, new Access(pipeline.config().pageToken(), onLoopback)));
+        feeds.add(new FeedPage(
+                pipeline, cluster, isReady, new Access(pipeline.config().pageToken(), onLoopback)));
     }
 
     public void answer(HttpExchange exchange) throws IOException {

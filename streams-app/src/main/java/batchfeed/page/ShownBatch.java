@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param next the number of the batch that will be made next
  * @param content null if the batch does not exist, or all of its rows are forgotten
  */
-record ShownBatch(long number, long oldest, long next, @Nullable Content content) {
+record ShownBatch(
+        long number, long oldest, long next, @Nullable Content content) {
     record Content(long realTokens, long padding, int truncated, List<Shape> tensors, List<Row> rows) {}
 
     record Shape(String name, String dtype, int[] shape) {}

@@ -2,22 +2,13 @@ package batchfeed.report;
 
 import batchfeed.error.Wording;
 import batchfeed.record.Batch;
-import batchfeed.record.Tensor;
-import batchfeed.task.Axis;
 import batchfeed.task.Layout;
-import batchfeed.task.Output;
-import batchfeed.task.Task;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.IntSummaryStatistics;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.StringJoiner;
-import java.util.function.IntFunction;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 

@@ -42,7 +42,9 @@ public final class RejectExamples implements AutoCloseable {
             Deque<Traced.Refused> newest = new ArrayDeque<>();
             scan.read(Map.of(rejected, part), record -> {
                 // Decoding a reject is slow, and in every version its code comes first.
-                if (new AvroInput(record.value(), WireFormat.HEADER_BYTES).string().equals(code)) {
+                if (new AvroInput(record.value(), WireFormat.HEADER_BYTES)
+                        .string()
+                        .equals(code)) {
                     Rejected reject = Written.rejected(record);
                     if (!forgotten.has(reject)) {
                         newest.addFirst(new Traced.Refused(reject));

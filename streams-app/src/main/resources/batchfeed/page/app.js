@@ -76,7 +76,13 @@ function draw() {
 function body(address) {
   if (!names.length) return loading("Waiting for the feed to start…");
   if (!feed || !VIEWS.has(address.view)) {
-    return h("section.card", empty("There is no such page", h("a", { href: link("overview", "", {}, feed?.name ?? names[0]) }, "Go to the overview")));
+    return h(
+      "section.card",
+      empty(
+        "There is no such page",
+        h("a", { href: link("overview", "", {}, feed?.name ?? names[0]) }, "Go to the overview"),
+      ),
+    );
   }
   const isCutOff = feed.unreachable || feed.unreadable;
   return [
@@ -93,19 +99,37 @@ function top({ view, options }) {
     feed.dropAnswer();
     go(link("search", "", { id: event.target.elements.sought.value.trim() }));
   };
-  const tab = (name) => h("a", { href: link(name), "aria-current": name === view && "page" }, name[0].toUpperCase() + name.slice(1));
+  const tab = (name) =>
+    h("a", { href: link(name), "aria-current": name === view && "page" }, name[0].toUpperCase() + name.slice(1));
   return [
     h(
       "div.masthead",
       h("span.brand", h("img", { src: "icon.svg", alt: "", width: 26, height: 26 }), h("span", "batchfeed")),
-      h("h1", names.length > 1 ? h("select", { "aria-label": "Feed", value: feed?.name, onchange }, names.map((name) => h("option", name))) : names[0]),
+      h(
+        "h1",
+        names.length > 1
+          ? h(
+              "select",
+              { "aria-label": "Feed", value: feed?.name, onchange },
+              names.map((name) => h("option", name)),
+            )
+          : names[0],
+      ),
       h("span.badge", { hidden: !feed?.about }, feed?.about?.task),
       feed && h(`a.verdict.${level}`, { href: link("overview") }, words),
       feed &&
         h(
           "form",
           { role: "search", onsubmit },
-          h("input", { name: "sought", type: "search", value: options.get("id") ?? "", placeholder: "Find a sentence by id", "aria-label": "Find a sentence by id", "aria-keyshortcuts": "/", autocomplete: "off" }),
+          h("input", {
+            name: "sought",
+            type: "search",
+            value: options.get("id") ?? "",
+            placeholder: "Find a sentence by id",
+            "aria-label": "Find a sentence by id",
+            "aria-keyshortcuts": "/",
+            autocomplete: "off",
+          }),
           h("kbd", "/"),
         ),
     ),
@@ -114,8 +138,11 @@ function top({ view, options }) {
 }
 
 function press(event) {
-  if (event.defaultPrevented || event.altKey || event.ctrlKey || event.metaKey || event.target.matches("input, select")) return;
-  const target = [...document.querySelectorAll("[aria-keyshortcuts]")].find((each) => each.getAttribute("aria-keyshortcuts") === event.key);
+  if (event.defaultPrevented || event.altKey || event.ctrlKey || event.metaKey || event.target.matches("input, select"))
+    return;
+  const target = [...document.querySelectorAll("[aria-keyshortcuts]")].find(
+    (each) => each.getAttribute("aria-keyshortcuts") === event.key,
+  );
   if (!target) return;
   event.preventDefault();
   if (target.href) target.click();

@@ -19,8 +19,17 @@ export function data(feed, { options }) {
     return card(
       what,
       `${number(all.length)} different ${all.length === 1 ? "one" : "ones"} in the fresh sentences.`,
-      bars(shown.map(([name, amount]) => [theirs(spell(name)), amount]), sum(Object.values(counts)), color),
-      all.length > LISTED && h("a.more", { href: changed({ all: shown === all ? null : what.toLowerCase() }) }, shown === all ? "Show fewer" : `Show all ${number(all.length)}`),
+      bars(
+        shown.map(([name, amount]) => [theirs(spell(name)), amount]),
+        sum(Object.values(counts)),
+        color,
+      ),
+      all.length > LISTED &&
+        h(
+          "a.more",
+          { href: changed({ all: shown === all ? null : what.toLowerCase() }) },
+          shown === all ? "Show fewer" : `Show all ${number(all.length)}`,
+        ),
     );
   };
   return [
@@ -28,7 +37,16 @@ export function data(feed, { options }) {
     h(
       "div.columns.ragged",
       names("Labels", history.labels, "amber", String, empty("This feed has no labels to count")),
-      names("Sources", history.sources, "teal", sourceName, empty("No sentence names its source", "Post with `--source NAME` to tell your corpora apart, here and in the loss.")),
+      names(
+        "Sources",
+        history.sources,
+        "teal",
+        sourceName,
+        empty(
+          "No sentence names its source",
+          "Post with `--source NAME` to tell your corpora apart, here and in the loss.",
+        ),
+      ),
     ),
   ];
 }
@@ -43,19 +61,30 @@ function lengths({ lengths: counts, total }, about) {
   const all = [];
   for (let least = Math.min(...used); least <= Math.max(...used); least = nextBin(least)) {
     const most = nextBin(least) - 1;
-    all.push({ least, name: least === most ? number(least) : `${number(least)} to ${number(most)}`, rows: counts[least] ?? 0 });
+    all.push({
+      least,
+      name: least === most ? number(least) : `${number(least)} to ${number(most)}`,
+      rows: counts[least] ?? 0,
+    });
   }
   const rows = sum(all, (bin) => bin.rows);
   const tallest = Math.max(...all.map((bin) => bin.rows));
   const reaching = (part) => all.find((_, place) => sum(all.slice(0, place + 1), (bin) => bin.rows) >= part * rows);
   const column = (bin) => {
     const words = `${bin.name} tokens: ${count(bin.rows, "row")}`;
-    return h("li", { title: words, "aria-label": words }, h("span.share", bin.rows > 0 && percent(bin.rows / rows)), h("i", { style: `height: ${Math.ceil((150 * bin.rows) / tallest)}px;` }), h("span", number(bin.least)));
+    return h(
+      "li",
+      { title: words, "aria-label": words },
+      h("span.share", bin.rows > 0 && percent(bin.rows / rows)),
+      h("i", { style: `height: ${Math.ceil((150 * bin.rows) / tallest)}px;` }),
+      h("span", number(bin.least)),
+    );
   };
   const cut = total.truncated ? `${count(total.truncated, "row")} lost tokens to` : "No row lost tokens to";
   return card(
     "Lengths",
-    rows > 0 && `Tokens in each fresh row, in bins that widen. The median is ${reaching(0.5).name}, and 99% have at most ${number(nextBin(reaching(0.99).least) - 1)}. ${cut} the \`max-length\` of ${number(about.max_length)}.`,
+    rows > 0 &&
+      `Tokens in each fresh row, in bins that widen. The median is ${reaching(0.5).name}, and 99% have at most ${number(nextBin(reaching(0.99).least) - 1)}. ${cut} the \`max-length\` of ${number(about.max_length)}.`,
     h("ol.histogram", all.map(column)),
   );
 }

@@ -32,7 +32,8 @@ function patch(shown, wanted) {
   }
   if (!wanted.spec) show(shown, ...wanted.childNodes); // A plot draws its own.
   for (const name of shown.getAttributeNames()) if (!wanted.hasAttribute(name)) shown.removeAttribute(name);
-  for (const { name, value } of wanted.attributes) if (shown.getAttribute(name) !== value) setAttribute(shown, name, value);
+  for (const { name, value } of wanted.attributes)
+    if (shown.getAttribute(name) !== value) setAttribute(shown, name, value);
   for (const name of PROPERTIES) if (shown[name] !== wanted[name]) shown[name] = wanted[name];
 }
 

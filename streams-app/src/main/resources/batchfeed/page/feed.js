@@ -10,7 +10,8 @@ export async function get(path, token) {
     throw new Error("the feed's process does not answer");
   }
   // Keys may be users' text, so no object gets a prototype in which "constructor" would be found.
-  const bare = (key, value) => (value instanceof Object && !Array.isArray(value) ? Object.setPrototypeOf(value, null) : value);
+  const bare = (key, value) =>
+    value instanceof Object && !Array.isArray(value) ? Object.setPrototypeOf(value, null) : value;
   const isJson = response.headers.get("Content-Type") === "application/json";
   const answer = isJson ? JSON.parse(await response.text(), bare) : {};
   if (!response.ok || !isJson) throw new Error(answer.error ?? `the server answers with status ${response.status}`);

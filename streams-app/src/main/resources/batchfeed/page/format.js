@@ -24,7 +24,11 @@ export function bytes(amount) {
 }
 
 export function duration(seconds) {
-  const units = [["day", 86_400], ["hour", 3600], ["minute", 60]];
+  const units = [
+    ["day", 86_400],
+    ["hour", 3600],
+    ["minute", 60],
+  ];
   const [unit, length] = units.find(([, each]) => seconds >= 2 * each) ?? ["second", 1];
   return count(Math.round(Math.max(0, seconds) / length), unit);
 }

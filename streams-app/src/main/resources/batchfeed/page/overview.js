@@ -16,7 +16,13 @@ export function overview(feed) {
     h("div.findings", banners(feed)),
     tiles(feed),
     history && stages(feed),
-    h("div.columns", mainCurve(feed), history?.periods.length ? throughput(bins(feed, Infinity)) : card("Throughput", null, history ? noSentences() : loading())),
+    h(
+      "div.columns",
+      mainCurve(feed),
+      history?.periods.length
+        ? throughput(bins(feed, Infinity))
+        : card("Throughput", null, history ? noSentences() : loading()),
+    ),
     trainers(feed),
   ];
 }
@@ -34,8 +40,14 @@ function banners(feed) {
   if (level === "unknown") return banner({ level, title: "Checking the feed…", advice: "This takes a moment." });
   if (level !== "good") return findings(feed).map(banner);
   const newest = feed.history.periods.at(-1);
-  const last = newest ? `Its last window closed ${duration((feed.about.now - newest.end) / 1000)} ago.` : "It is waiting for sentences.";
-  return banner({ level, title: "The feed is healthy", advice: `It runs on ${count(feed.status.copies, "instance")}. ${last}` });
+  const last = newest
+    ? `Its last window closed ${duration((feed.about.now - newest.end) / 1000)} ago.`
+    : "It is waiting for sentences.";
+  return banner({
+    level,
+    title: "The feed is healthy",
+    advice: `It runs on ${count(feed.status.copies, "instance")}. ${last}`,
+  });
 }
 
 function tiles(feed) {
@@ -44,11 +56,27 @@ function tiles(feed) {
   const tile = (name, value, note) => h("div.card.tile", h("dt", name), h("dd", value ?? UNKNOWN), h("dd.note", note));
   return h(
     "dl.tiles",
-    tile("Sentences a second", history && brief(perSecond(lately(feed, 60_000), (counts) => counts.sentences)), "in the last minute"),
-    tile("Batches", (status || history) && number(batchCount(feed)), status?.oldest_batch ? `the first ${number(status.oldest_batch)} are trimmed` : "since the start"),
+    tile(
+      "Sentences a second",
+      history && brief(perSecond(lately(feed, 60_000), (counts) => counts.sentences)),
+      "in the last minute",
+    ),
+    tile(
+      "Batches",
+      (status || history) && number(batchCount(feed)),
+      status?.oldest_batch ? `the first ${number(status.oldest_batch)} are trimmed` : "since the start",
+    ),
     tile("Lag", status && number(status.lag), "posted, and not yet read"),
-    tile("Padding", total && (total.real_tokens ? percent(total.padding / (total.padding + total.real_tokens)) : "–"), "of all positions"),
-    tile("Disk", status && (status.disk == null ? "–" : bytes(status.disk)), "of all its topics"),
+    tile(
+      "Padding",
+      total && (total.real_tokens ? percent(total.padding / (total.padding + total.real_tokens)) : "–"),
+      "of all positions",
+    ),
+    tile(
+      "Disk",
+      status && (status.disk == null ? "–" : bytes(status.disk.bytes)),
+      status && !status.disk ? "Kafka does not tell" : "of all that it keeps",
+    ),
   );
 }
 
@@ -59,7 +87,8 @@ export function batchCount({ status, history }) {
 /** The feed counts what comes out at the end, so what passed a stage is that and all that later stages took or hold. */
 function stages({ about, status, history: { total } }) {
   const rejected = (code) => total.rejected[code] ?? 0;
-  const dropped = (code, words) => rejected(code) > 0 && h("a", { href: link("rejects", code) }, `${number(rejected(code))} ${words}`);
+  const dropped = (code, words) =>
+    rejected(code) > 0 && h("a", { href: link("rejects", code) }, `${number(rejected(code))} ${words}`);
   const held = (amount, words) => amount > 0 && h("span", `${number(amount)} ${words}`);
   const open = sum(status?.open_windows ?? [], (window) => window.sentences);
   const early = ["undecodable", "unmatched", "held-out", "duplicate"];
@@ -68,18 +97,53 @@ function stages({ about, status, history: { total } }) {
   const joined = admitted + rejected("held-out") + (about.dedupe ? rejected("duplicate") : 0);
   const pools = Object.entries(status?.mix ?? {}).map(([name, pool]) => held(pool.size, `in ${name}`));
   const read = total.sentences + total.pooled + rejectsOf(total) + open + (status?.waiting ?? 0);
-  const stage = (name, meaning, amount, ...notes) => h("li", { title: meaning }, h("h3", name), h("b", number(amount)), notes);
+  const stage = (name, meaning, amount, ...notes) =>
+    h("li", { title: meaning }, h("h3", name), h("b", number(amount)), notes);
   return card(
     "Sentences through each stage",
     null,
     h(
       "ol.stages",
-      stage("Read", "All that the feed has taken in; two halves count as one", read, dropped("undecodable", "undecodable")),
-      about.join && stage("Joined", "A text and its label have both come", joined, held(status?.waiting, "wait for a half"), dropped("unmatched", "unmatched"), !about.dedupe && dropped("duplicate", "repeated")),
-      about.holdout && stage("Not in a test set", "They overlap no file under holdout", joined - rejected("held-out"), dropped("held-out", "held out")),
-      about.dedupe && stage("Not a repeat", "They equal no earlier sentence", admitted, dropped("duplicate", "duplicates")),
-      stage("Batched", "Sentences wait in a window, which is sorted by length and cut into batches", total.sentences, held(open, "wait in a window"), held(total.pooled, "went to a pool"), late > 0 && h("a", { href: link("rejects") }, `${number(late)} rejected`)),
-      about.pools.length > 0 && stage("With drawn rows", "Rows from the pools come on top of the fresh sentences", total.sentences + total.drawn, held(total.drawn, "drawn"), pools),
+      stage(
+        "Read",
+        "All that the feed has taken in; two halves count as one",
+        read,
+        dropped("undecodable", "undecodable"),
+      ),
+      about.join &&
+        stage(
+          "Joined",
+          "A text and its label have both come",
+          joined,
+          held(status?.waiting, "wait for a half"),
+          dropped("unmatched", "unmatched"),
+          !about.dedupe && dropped("duplicate", "repeated"),
+        ),
+      about.holdout &&
+        stage(
+          "Not in a test set",
+          "They overlap no file under holdout",
+          joined - rejected("held-out"),
+          dropped("held-out", "held out"),
+        ),
+      about.dedupe &&
+        stage("Not a repeat", "They equal no earlier sentence", admitted, dropped("duplicate", "duplicates")),
+      stage(
+        "Batched",
+        "Sentences wait in a window, which is sorted by length and cut into batches",
+        total.sentences,
+        held(open, "wait in a window"),
+        held(total.pooled, "went to a pool"),
+        late > 0 && h("a", { href: link("rejects") }, `${number(late)} rejected`),
+      ),
+      about.pools.length > 0 &&
+        stage(
+          "With drawn rows",
+          "Rows from the pools come on top of the fresh sentences",
+          total.sentences + total.drawn,
+          held(total.drawn, "drawn"),
+          pools,
+        ),
     ),
   );
 }
@@ -87,7 +151,17 @@ function stages({ about, status, history: { total } }) {
 function trainers(feed) {
   const { status } = feed;
   if (!status?.trainers.length) {
-    return card("Trainers", null, status ? empty("No trainer has read this feed", null, `from batchfeed import Feed\n\nfor batch in Feed("${feed.name}"):\n    ...`) : loading());
+    return card(
+      "Trainers",
+      null,
+      status
+        ? empty(
+            "No trainer has read this feed",
+            null,
+            `from batchfeed import Feed\n\nfor batch in Feed("${feed.name}"):\n    ...`,
+          )
+        : loading(),
+    );
   }
   const row = ({ name, next_batch: next, behind, reported_seconds_ago: silence }) =>
     h(
@@ -96,7 +170,14 @@ function trainers(feed) {
       h("td.wide", meter(next / Math.max(1, next + behind), silence > SILENT_SECONDS ? "faint" : "accent")),
       h("td.tight", `at batch ${number(next)}`),
       h("td.tight", behind ? `${number(behind)} behind` : "caught up"),
-      h("td.tight.note", silence == null ? "" : silence > SILENT_SECONDS ? `silent for ${duration(silence)}` : `seen ${duration(silence)} ago`),
+      h(
+        "td.tight.note",
+        silence == null
+          ? ""
+          : silence > SILENT_SECONDS
+            ? `silent for ${duration(silence)}`
+            : `seen ${duration(silence)} ago`,
+      ),
     );
   return card("Trainers", null, h("table.list.trainers", h("tbody", status.trainers.map(row))));
 }

@@ -31,7 +31,11 @@ export function batchLink(batch, options) {
 }
 
 export function noSentences() {
-  return empty("No batches yet", "Post some sentences, and this fills in by itself.", "batchfeed post FILE --config feed.yaml");
+  return empty(
+    "Nothing to show yet",
+    "Post some sentences, and this fills in by itself.",
+    "batchfeed post FILE --config feed.yaml",
+  );
 }
 
 /** Links that set one option of the address. `choices` are pairs of a value and its name. */
@@ -39,7 +43,9 @@ export function switcher(label, option, choices, chosen) {
   return h(
     "nav.switcher",
     { "aria-label": label },
-    choices.map(([value, name]) => h("a", { href: changed({ [option]: value }), "aria-current": value === chosen && "true" }, name)),
+    choices.map(([value, name]) =>
+      h("a", { href: changed({ [option]: value }), "aria-current": value === chosen && "true" }, name),
+    ),
   );
 }
 
@@ -55,7 +61,13 @@ export function bars(counts, total, color) {
     h(
       "tbody",
       counts.map(([name, amount]) =>
-        h("tr", h("th", { scope: "row" }, name), h("td", meter(amount / most, color)), h("td", number(amount)), h("td", percent(amount / total))),
+        h(
+          "tr",
+          h("th", { scope: "row" }, name),
+          h("td", meter(amount / most, color)),
+          h("td", number(amount)),
+          h("td", percent(amount / total)),
+        ),
       ),
     ),
   );
@@ -64,9 +76,17 @@ export function bars(counts, total, color) {
 /** What `Feed.ask` has so far. `draw` takes its value. */
 export function answer(feed, asked, draw, meanwhile) {
   if (asked.error) {
-    return h("div.empty", { role: "alert" }, h("strong", "That could not be read"), h("p", asked.error), h("button", { onclick: () => feed.dropAnswer() }, "Try again"));
+    return h(
+      "div.empty",
+      { role: "alert" },
+      h("strong", "That could not be read"),
+      h("p", asked.error),
+      h("button", { onclick: () => feed.dropAnswer() }, "Try again"),
+    );
   }
-  return asked.value ? h("div.answer", { "aria-busy": asked.loading && "true" }, draw(asked.value)) : loading(meanwhile);
+  return asked.value
+    ? h("div.answer", { "aria-busy": asked.loading && "true" }, draw(asked.value))
+    : loading(meanwhile);
 }
 
 /** Stands in for texts that this browser may not see. */

@@ -63,7 +63,12 @@ class LinePlot extends HTMLElement {
   #draw() {
     const { title, x, series } = this.#spec;
     const data = [x, ...this.#series.map((each) => each.values)];
-    const looks = JSON.stringify([title, this.clientWidth, this.#color("text"), this.#series.map((each) => [each.name, each.color])]);
+    const looks = JSON.stringify([
+      title,
+      this.clientWidth,
+      this.#color("text"),
+      this.#series.map((each) => [each.name, each.color]),
+    ]);
     if (looks === this.#builtFor) {
       this.#chart.setData(data);
     } else {
@@ -81,7 +86,12 @@ class LinePlot extends HTMLElement {
       if (!this.#hidden.delete(series.name) && this.#series.length > 1) this.#hidden.add(series.name);
       this.#draw();
     };
-    return h("button", { onclick, "aria-pressed": String(!this.#hidden.has(series.name)) }, swatch(series), h("bdi", series.name));
+    return h(
+      "button",
+      { onclick, "aria-pressed": String(!this.#hidden.has(series.name)) },
+      swatch(series),
+      h("bdi", series.name),
+    );
   }
 
   #options() {
@@ -91,7 +101,9 @@ class LinePlot extends HTMLElement {
       ticks: { show: false },
       grid: { stroke: this.#color("line"), width: 1 },
     };
-    const wholeNumbers = { values: (_, splits) => splits.map((value) => (Number.isInteger(value) ? number(value) : "")) };
+    const wholeNumbers = {
+      values: (_, splits) => splits.map((value) => (Number.isInteger(value) ? number(value) : "")),
+    };
     return {
       width: this.clientWidth,
       height: HEIGHT,
@@ -99,11 +111,20 @@ class LinePlot extends HTMLElement {
       cursor: { show: false },
       legend: { show: false },
       scales: {
-        x: { time: Boolean(this.#spec.isTime), range: (_, least, most) => (least < most ? [least, most] : [least - 1, most + 1]) },
+        x: {
+          time: Boolean(this.#spec.isTime),
+          range: (_, least, most) => (least < most ? [least, most] : [least - 1, most + 1]),
+        },
         y: { range: (_, least, most) => [Math.min(0, 1.08 * least), 1.08 * Math.max(most, this.#spec.top ?? 0) || 1] },
       },
       axes: [
-        { ...axis, grid: { show: false }, size: 26, space: 85, ...(this.#spec.isTime ? { values: times } : wholeNumbers) },
+        {
+          ...axis,
+          grid: { show: false },
+          size: 26,
+          space: 85,
+          ...(this.#spec.isTime ? { values: times } : wholeNumbers),
+        },
         { ...axis, size: 50, values: (_, splits) => splits.map((value) => this.#format(value)) },
       ],
       series: [{}, ...this.#series.map((series) => this.#line(series))],
@@ -112,7 +133,8 @@ class LinePlot extends HTMLElement {
   }
 
   #line({ color, dashed, filled, faint }) {
-    const isSparse = (chart, place) => !dashed && chart.data[place].filter((value) => value != null).length < FEW_POINTS;
+    const isSparse = (chart, place) =>
+      !dashed && chart.data[place].filter((value) => value != null).length < FEW_POINTS;
     return {
       stroke: this.#color(color),
       fill: filled ? `${this.#color(color)}1f` : undefined,
@@ -161,7 +183,14 @@ class LinePlot extends HTMLElement {
   #press(event) {
     const last = this.#spec.x.length - 1;
     const from = this.#place ?? last + 1;
-    const to = { ArrowLeft: from - 1, ArrowRight: from + 1, PageUp: from - 20, PageDown: from + 20, Home: 0, End: last }[event.key];
+    const to = {
+      ArrowLeft: from - 1,
+      ArrowRight: from + 1,
+      PageUp: from - 20,
+      PageDown: from + 20,
+      Home: 0,
+      End: last,
+    }[event.key];
     if (event.key === "Enter") this.#open(this.#place ?? last);
     if (event.key === "Escape") this.#point(null);
     if (to === undefined || event.altKey || event.metaKey) return;
@@ -180,12 +209,18 @@ class LinePlot extends HTMLElement {
     if (this.#cursor.hidden) return;
     const left = this.#chart.valToPos(this.#spec.x[place], "x");
     const known = this.#series.filter((series) => series.values[place] != null);
-    const dot = ({ values, color }) => h("i.dot", { style: `top: ${this.#chart.valToPos(values[place], "y")}px; background: var(--${color});` });
-    const line = (series) => h("div", swatch(series), h("bdi", series.name), h("b", this.#format(series.values[place])));
+    const dot = ({ values, color }) =>
+      h("i.dot", { style: `top: ${this.#chart.valToPos(values[place], "y")}px; background: var(--${color});` });
+    const line = (series) =>
+      h("div", swatch(series), h("bdi", series.name), h("b", this.#format(series.values[place])));
     this.#cursor.style.left = `${left}px`;
     show(
       this.#cursor,
-      h(left > this.#chart.over.clientWidth / 2 ? "div.tip.before" : "div.tip", h("strong", this.#spec.heading(place)), known.map(line)),
+      h(
+        left > this.#chart.over.clientWidth / 2 ? "div.tip.before" : "div.tip",
+        h("strong", this.#spec.heading(place)),
+        known.map(line),
+      ),
       known.map(dot),
     );
   }
@@ -205,7 +240,14 @@ function swatch({ color, dashed }) {
 
 function times(chart, splits, axis, space, step) {
   const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
-  const parts = step >= 86_400 ? { month: "short", day: "numeric" } : step >= 14_400 ? { weekday: "short", ...clock } : step >= 60 ? clock : { ...clock, second: "2-digit" };
+  const parts =
+    step >= 86_400
+      ? { month: "short", day: "numeric" }
+      : step >= 14_400
+        ? { weekday: "short", ...clock }
+        : step >= 60
+          ? clock
+          : { ...clock, second: "2-digit" };
   return splits.map((seconds) => (Number.isInteger(seconds) ? new Date(1000 * seconds).toLocaleString([], parts) : ""));
 }
 

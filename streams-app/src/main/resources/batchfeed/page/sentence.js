@@ -11,13 +11,21 @@ const PADDING_DOTS = 12;
 const HUES = 8;
 
 export function isLong({ sentence, spelled }) {
-  return fields(sentence).some(([, text]) => text.length > CHARACTERS_SHOWN) || spelled?.tables.some(([line]) => line.cells.length > TOKENS_SHOWN);
+  return (
+    fields(sentence).some(([, text]) => text.length > CHARACTERS_SHOWN) ||
+    spelled?.tables.some(([line]) => line.cells.length > TOKENS_SHOWN)
+  );
 }
 
 export function posted(sentence, { whole = false } = {}) {
-  const cut = (text) => (whole || text.length <= CHARACTERS_SHOWN ? text : `${text.slice(0, CHARACTERS_SHOWN).toWellFormed()}…`);
+  const cut = (text) =>
+    whole || text.length <= CHARACTERS_SHOWN ? text : `${text.slice(0, CHARACTERS_SHOWN).toWellFormed()}…`;
   const field = ([name, text], place) =>
-    h("p.field", (place > 0 || !["text", "words"].includes(name)) && h("span.key", name), text.trim() ? theirs(cut(text)) : h("span.note", "(blank)"));
+    h(
+      "p.field",
+      (place > 0 || !["text", "words"].includes(name)) && h("span.key", name),
+      text.trim() ? theirs(cut(text)) : h("span.note", "(blank)"),
+    );
   return fields(sentence).map(field);
 }
 
@@ -27,13 +35,18 @@ function fields(sentence) {
   const text = (value) => (typeof value === "string" ? value : JSON.stringify(value));
   const turn = (name, { role, content, text: words, train, ...rest }) => [
     role ?? (train ? "trained" : name),
-    [content ?? words, Object.values(rest).some((value) => value != null) ? rest : null].filter((part) => part != null).map(text).join("\n"),
+    [content ?? words, Object.values(rest).some((value) => value != null) ? rest : null]
+      .filter((part) => part != null)
+      .map(text)
+      .join("\n"),
   ];
   return Object.entries(sentence ?? {})
     .filter(([name]) => name !== "id" && name !== "source")
     .flatMap(([name, value]) => {
       if (!Array.isArray(value)) return [[name, text(value)]];
-      return value.some(isTurn) ? value.map((item) => turn(name, item)) : [[name, value.join(name === "labels" ? ", " : " ")]];
+      return value.some(isTurn)
+        ? value.map((item) => turn(name, item))
+        : [[name, value.join(name === "labels" ? ", " : " ")]];
     });
 }
 
@@ -48,19 +61,40 @@ export function identity({ id, source, drawn }) {
 
 export function spelled({ values, tables }, { whole = false } = {}) {
   const value = ({ tensor, kind, items }) =>
-    h("span.value", { title: tensor }, kind === "NUMBER" ? h("span.badge", `${tensor} ${items[0]}`) : items.length ? items.map(label) : h("span.note", "no label"));
-  return [tables.map((lines) => tokens(lines, whole ? Infinity : TOKENS_SHOWN, tables.length > 1)), values.length > 0 && h("div.values", values.map(value))];
+    h(
+      "span.value",
+      { title: tensor },
+      kind === "NUMBER"
+        ? h("span.badge", `${tensor} ${items[0]}`)
+        : items.length
+          ? items.map(label)
+          : h("span.note", "no label"),
+    );
+  return [
+    tables.map((lines) => tokens(lines, whole ? Infinity : TOKENS_SHOWN, tables.length > 1)),
+    values.length > 0 && h("div.values", values.map(value)),
+  ];
 }
 
 /** A language model's labels are its tokens again, so those that the loss covers are marked rather than repeated. */
 function tokens([first, ...others], most, isNamed) {
-  const echoes = others.filter((line) => line.cells.some((cell) => cell != null) && line.cells.every((cell, place) => cell == null || cell === first.cells[place]));
+  const echoes = others.filter(
+    (line) =>
+      line.cells.some((cell) => cell != null) &&
+      line.cells.every((cell, place) => cell == null || cell === first.cells[place]),
+  );
   const below = others.filter((line) => !echoes.includes(line));
   const token = (text, place) =>
     h(
       "span.token",
-      echoes.some((line) => line.cells[place] != null) ? h("bdi.trained", { title: "The loss covers this token" }, visible(text)) : h("bdi", visible(text)),
-      below.map(({ tensor, cells }) => (cells[place] == null ? h("span.ignored", { title: `${tensor}: ignored by the loss` }, "–") : h("span", { title: tensor }, label(cells[place])))),
+      echoes.some((line) => line.cells[place] != null)
+        ? h("bdi.trained", { title: "The loss covers this token" }, visible(text))
+        : h("bdi", visible(text)),
+      below.map(({ tensor, cells }) =>
+        cells[place] == null
+          ? h("span.ignored", { title: `${tensor}: ignored by the loss` }, "–")
+          : h("span", { title: tensor }, label(cells[place])),
+      ),
     );
   const left = first.cells.length - most;
   return h(
@@ -85,5 +119,8 @@ function label(name) {
 }
 
 function visible(token) {
-  return (token ?? "–").replace(/[\p{Cc}\p{Cf}\p{Z}]/gu, (blank) => ({ " ": "␣", "\n": "↵", "\t": "⇥" })[blank] ?? `\\u{${blank.codePointAt(0).toString(16)}}`);
+  return (token ?? "–").replace(
+    /[\p{Cc}\p{Cf}\p{Z}]/gu,
+    (blank) => ({ " ": "␣", "\n": "↵", "\t": "⇥" })[blank] ?? `\\u{${blank.codePointAt(0).toString(16)}}`,
+  );
 }

@@ -19,7 +19,12 @@ export function stretch(periods, start, end) {
       return { period, part: (Math.min(end, period.end) - Math.max(start, begun)) / (period.end - begun) };
     })
     .filter(({ part }) => part > 0);
-  return { start, end, periods: parts.map(({ period }) => period), total: (of) => sum(parts, ({ period, part }) => part * of(period.counts)) };
+  return {
+    start,
+    end,
+    periods: parts.map(({ period }) => period),
+    total: (of) => sum(parts, ({ period, part }) => part * of(period.counts)),
+  };
 }
 
 /** The last `length` milliseconds. While the feed is busy they end with its last window, as the open one is not counted yet. */
@@ -47,13 +52,24 @@ export function throughput(all) {
     ["into pools", "teal", (counts) => counts.pooled],
     ["rejected", "bad", rejectsOf],
   ]
-    .map(([name, color, of], place) => ({ name, color, filled: place === 0, values: all.map((bin) => perSecond(bin, of)) }))
+    .map(([name, color, of], place) => ({
+      name,
+      color,
+      filled: place === 0,
+      values: all.map((bin) => perSecond(bin, of)),
+    }))
     .filter(({ values }, place) => place === 0 || values.some(Boolean));
   return overTime(all, "Throughput", "Sentences a second.", { series });
 }
 
 export function padding(all) {
-  const values = all.map((bin) => ratio(bin, (counts) => counts.padding, (counts) => counts.padding + counts.real_tokens));
+  const values = all.map((bin) =>
+    ratio(
+      bin,
+      (counts) => counts.padding,
+      (counts) => counts.padding + counts.real_tokens,
+    ),
+  );
   return overTime(all, "Padding", "The part of each batch that is wasted. Larger windows sort better, and pad less.", {
     series: [{ name: "padding", color: "teal", filled: true, values }],
     format: percent,
@@ -65,14 +81,32 @@ export function mix(all) {
   const note = "Each pool's share of the real tokens that go out.";
   const pools = [...new Set(all.flatMap((bin) => bin.periods.flatMap((period) => Object.keys(period.asked))))];
   if (!pools.length) {
-    return card("Mix", note, empty("Only fresh sentences", "To replay the feed's past beside them, add a pool to the config.", "mix: {replay: {share: 30%}}"));
+    return card(
+      "Mix",
+      note,
+      empty(
+        "Only fresh sentences",
+        "To replay the feed's past beside them, add a pool to the config.",
+        "mix: {replay: {share: 30%}}",
+      ),
+    );
   }
   const series = pools.flatMap((pool, place) => {
     const color = COLORS[(place + 1) % COLORS.length];
-    const achieved = (bin) => ratio(bin, (counts) => counts.tokens_by_pool[pool] ?? 0, (counts) => counts.real_tokens);
+    const achieved = (bin) =>
+      ratio(
+        bin,
+        (counts) => counts.tokens_by_pool[pool] ?? 0,
+        (counts) => counts.real_tokens,
+      );
     return [
       { name: `${pool}, achieved`, color, values: all.map(achieved) },
-      { name: `${pool}, asked for`, color, dashed: true, values: all.map((bin) => bin.periods.at(-1)?.asked[pool] ?? null) },
+      {
+        name: `${pool}, asked for`,
+        color,
+        dashed: true,
+        values: all.map((bin) => bin.periods.at(-1)?.asked[pool] ?? null),
+      },
     ];
   });
   return overTime(all, "Mix", note, { series, format: percent });
@@ -80,12 +114,19 @@ export function mix(all) {
 
 export function drift(all, alarms) {
   const values = all.map((bin) => (bin.periods.length ? Math.max(...bin.periods.map((period) => period.drift)) : null));
-  return overTime(all, "Drift", "How much the fresh sentences differ from earlier ones. A score of 1 raises an alarm.", {
-    series: [{ name: "score", color: "violet", filled: true, values }],
-    marks: alarms.filter(({ time }) => time >= all[0].start).map(({ time }) => Math.max(middle(all[0]), Math.min(middle(all.at(-1)), time / 1000))),
-    limit: 1,
-    top: 1.1,
-  });
+  return overTime(
+    all,
+    "Drift",
+    "How much the fresh sentences differ from earlier ones. A score of 1 raises an alarm.",
+    {
+      series: [{ name: "score", color: "violet", filled: true, values }],
+      marks: alarms
+        .filter(({ time }) => time >= all[0].start)
+        .map(({ time }) => Math.max(middle(all[0]), Math.min(middle(all.at(-1)), time / 1000))),
+      limit: 1,
+      top: 1.1,
+    },
+  );
 }
 
 function ratio(bin, part, whole) {
@@ -103,5 +144,16 @@ function overTime(all, title, note, spec) {
     const elapsed = Math.max(0, all[place].start - period.start) / Math.max(1, period.end - period.start);
     return link("batches", period.first_batch + Math.floor(elapsed * (period.next_batch - period.first_batch)));
   };
-  return card(title, note, plot({ title, x: all.map(middle), isTime: true, heading: (place) => moment(1000 * middle(all[place])), address, ...spec }));
+  return card(
+    title,
+    note,
+    plot({
+      title,
+      x: all.map(middle),
+      isTime: true,
+      heading: (place) => moment(1000 * middle(all[place])),
+      address,
+      ...spec,
+    }),
+  );
 }

@@ -18,10 +18,21 @@ export function training(feed, { options }) {
   return [
     h(
       "div.bar",
-      h("p.note", "A fresh row is scored before the model has learned it, so its curve is a running test. A drawn row comes from a pool, such as the replay of the past."),
-      switcher("Trainer", "trainer", trainers.toSorted().map((name) => [name, name]), trainer),
+      h(
+        "p.note",
+        "A fresh row is scored before the model has learned it, so its curve is a running test. A drawn row comes from a pool, such as the replay of the past.",
+      ),
+      switcher(
+        "Trainer",
+        "trainer",
+        trainers.toSorted().map((name) => [name, name]),
+        trainer,
+      ),
     ),
-    h("div.columns", curvesOf(feed, trainer).map(([name, points]) => [byRows(name, points), bySource(feed, name, points)])),
+    h(
+      "div.columns",
+      curvesOf(feed, trainer).map(([name, points]) => [byRows(name, points), bySource(feed, name, points)]),
+    ),
   ];
 }
 
@@ -53,12 +64,31 @@ function noReports() {
 
 function byRows(name, points) {
   const isSplit = points.some((point) => point.drawn != null);
-  const lines = isSplit ? [["fresh", "accent"], ["drawn", "amber"]] : [["all", "accent"]];
+  const lines = isSplit
+    ? [
+        ["fresh", "accent"],
+        ["drawn", "amber"],
+      ]
+    : [["all", "accent"]];
   const series = [
-    { name: points.every((point) => point.first === point.last) ? "each batch" : "highest batch", color: "faint", faint: true, values: points.map((point) => point.peak) },
-    ...lines.map(([rows, color]) => ({ name: `${rows} rows`, color, values: smoothed(points.map((point) => point[rows])) })),
+    {
+      name: points.every((point) => point.first === point.last) ? "each batch" : "highest batch",
+      color: "faint",
+      faint: true,
+      values: points.map((point) => point.peak),
+    },
+    ...lines.map(([rows, color]) => ({
+      name: `${rows} rows`,
+      color,
+      values: smoothed(points.map((point) => point[rows])),
+    })),
   ];
-  return card(name, "By batch, smoothed. Click a point to open its batch.", byBatch(name, points, series), peaks(points));
+  return card(
+    name,
+    "By batch, smoothed. Click a point to open its batch.",
+    byBatch(name, points, series),
+    peaks(points),
+  );
 }
 
 function bySource(feed, name, points) {
@@ -68,13 +98,27 @@ function bySource(feed, name, points) {
   points.forEach((point) => Object.keys(point.sources).forEach((source) => (seen[source] = (seen[source] ?? 0) + 1)));
   const sources = ranked(seen).map(([source]) => source);
   if (sources.every((source) => source === "(none)")) {
-    return card(title, null, empty("No sources to compare", "Post with `--source NAME`, and report a number for each row rather than one for the batch."));
+    return card(
+      title,
+      null,
+      empty(
+        "No sources to compare",
+        "Post with `--source NAME`, and report a number for each row rather than one for the batch.",
+      ),
+    );
   }
   const series = sources
     .slice(0, COLORS.length)
     .sort()
-    .map((source, place) => ({ name: sourceName(source), color: COLORS[place], values: smoothed(points.map((point) => point.sources[source] ?? null)) }));
-  const note = sources.length > series.length ? `The ${series.length} most frequent of ${sources.length} sources, smoothed.` : "By batch, smoothed.";
+    .map((source, place) => ({
+      name: sourceName(source),
+      color: COLORS[place],
+      values: smoothed(points.map((point) => point.sources[source] ?? null)),
+    }));
+  const note =
+    sources.length > series.length
+      ? `The ${series.length} most frequent of ${sources.length} sources, smoothed.`
+      : "By batch, smoothed.";
   return card(title, note, byBatch(title, points, series));
 }
 
@@ -96,13 +140,17 @@ function byBatch(title, points, series) {
 
 /** Not the highest, which are simply the first, but those that stand out most from their neighbours. */
 function peaks(points) {
-  const usual = smoothed(points.map((point) => point.all), 5);
+  const usual = smoothed(
+    points.map((point) => point.all),
+    5,
+  );
   const spikes = points
     .map((point, place) => ({ ...point, height: point.peak == null ? Number.MAX_VALUE : point.peak - usual[place] }))
     .filter(({ height }) => height > 0)
     .sort((one, other) => other.height - one.height)
     .slice(0, PEAKS_LISTED);
-  const spike = (point) => h("span", batchLink(point.peak_batch), ` (${point.peak == null ? "not finite" : brief(point.peak)})`);
+  const spike = (point) =>
+    h("span", batchLink(point.peak_batch), ` (${point.peak == null ? "not finite" : brief(point.peak)})`);
   return spikes.length > 0 && h("p.note.spikes", "Spikes:", spikes.map(spike));
 }
 
