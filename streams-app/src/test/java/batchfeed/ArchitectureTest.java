@@ -52,12 +52,13 @@ class ArchitectureTest {
             drift: record
             watch: batching config drift history record task
             stream: admin batching config intake kafka meta protocol record registry store task tensor watch
-            monitor: record stream web
+            monitor: batching config kafka page record stream tensor web
+            page: batching config history kafka meta record report status task trace
             history: record
             trim: admin config kafka meta protocol read record status stream trace
             trace: config kafka meta post protocol read record registry
             status: admin config history kafka meta protocol read record stream
-            service: batching config monitor stream tensor terminal
+            service: batching config kafka monitor stream tensor terminal
             cli: admin batching census config corpus kafka local meta monitor post protocol read record report service status stream task tensor terminal text trace trim
             """;
 

@@ -155,6 +155,18 @@ public record FeedConfig(
         return settings.get("ignore-tag").optional(Settings::string);
     }
 
+    /** What a browser must give to see texts on the page. Only commands that serve it need its variable set. */
+    public @Nullable String pageToken() {
+        return settings.get("metrics").get("token").optional(setting -> {
+            String token =
+                    new ClientSettings(Map.of("token", setting)).resolve().getOrDefault("token", "");
+            if (!token.matches("[!-~]{16,1000}")) {
+                throw setting.error("use 16 to 1,000 ASCII characters without spaces, as from 'openssl rand -hex 16'");
+            }
+            return token;
+        });
+    }
+
     public Vocabularies vocabularies() {
         Settings section = settings.get("vocabularies");
         return new Vocabularies(

@@ -138,7 +138,7 @@ final class FeedConfigReader {
                     .get("pack")
                     .error("task " + task + " cannot pack in mode " + Settings.nameOf(mode) + "; remove this key");
         }
-        Settings metrics = root.get("metrics").allow("host", "port");
+        Settings metrics = root.get("metrics").allow("host", "port", "token");
         FeedConfig config = new FeedConfig(
                 name,
                 task,
