@@ -40,6 +40,7 @@ class Description:
     columns: list[str] = field(default_factory=list)
     label_fields: list[str] = field(default_factory=list)
     ignored_labels: list[str] = field(default_factory=list)
+    numbered_labels: bool = False
     join: bool = False
     inputs: list[str] = field(default_factory=list)
     mix: dict[str, float] = field(default_factory=dict)  # The config's shares.

@@ -5,6 +5,7 @@ import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
 import batchfeed.record.BadSentence;
+import batchfeed.record.LabelNumbers;
 import batchfeed.record.Sentence;
 import batchfeed.task.TaskType;
 import batchfeed.transform.Transforms;
@@ -152,10 +153,18 @@ public final class ListBuilder {
         List<String> lines = options.existing() == Existing.EXTEND ? list.lines() : new ArrayList<>();
         List<String> before = lines.isEmpty() ? form.implied() : form.read(list.path(), config);
         Set<String> known = new HashSet<>(before);
+        boolean isLabels = list.keys().contains("labels");
+        if (isLabels) {
+            before.forEach(label -> known.add(LabelNumbers.plain(label)));
+        }
         List<String> added = new ArrayList<>();
         Stream.concat(form.specials().stream(), tally.required())
                 .filter(item -> form.canHold(item) && known.add(item))
                 .forEachOrdered(added::add);
+        if (isLabels && added.contains(LabelNumbers.NONE)) {
+            notices.accept(list.path() + " gains the label -1, which in many data sets means \"no label\";"
+                    + " if it does here, remove that line");
+        }
         List<String> words = tally.counted().toList();
         if (!words.isEmpty() && lines.isEmpty() && before.size() + added.size() > options.maxSize()) {
             throw new UsageError("--max-size must be at least " + (before.size() + added.size()) + ": " + list.path()

@@ -1,6 +1,7 @@
 package batchfeed.cli;
 
 import batchfeed.config.FeedConfig;
+import batchfeed.corpus.ColumnOptions;
 import batchfeed.corpus.Corpus;
 import batchfeed.corpus.CorpusFile;
 import batchfeed.corpus.Format;
@@ -11,6 +12,7 @@ import batchfeed.error.Wording;
 import batchfeed.record.Sentence;
 import batchfeed.terminal.Terminal;
 import batchfeed.text.TextFile;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -21,6 +23,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -28,25 +31,48 @@ import picocli.CommandLine.Parameters;
 
 /** The files that {@code post}, {@code preview} and {@code vocab} read, and how they read them. */
 final class CorpusOptions {
-    @Parameters(paramLabel = "FILE", description = "Corpus files in UTF-8, maybe gzipped; - is standard input.")
+    @Parameters(
+            paramLabel = "FILE",
+            description = "Corpus files, maybe compressed, or folders of them; - is standard input.")
     private List<Path> files = new ArrayList<>();
 
     @Option(
             names = "--format",
             paramLabel = "FORMAT",
-            description = "text, jsonl, csv, tsv, conllu or conll. Default: by each file's extension, else text.")
+            description =
+                    "text, jsonl, json, parquet, csv, tsv, conllu, conll or fasttext. Default: by each file's extension, else text.")
     private @Nullable Format format;
 
     @Option(
             names = "--field",
             paramLabel = "FIELD=NAME",
-            description = "Take a sentence's field from the column or key NAME, as in text=sentence1.")
+            description =
+                    "Take a sentence's field from the column or key NAME, as in text=sentence1, or join several, as in 'text={title}\\n{body}'.")
     private List<String> fields = new ArrayList<>();
+
+    @Option(
+            names = "--columns",
+            paramLabel = "NAMES",
+            description = "The columns of a table with no header, as in label,text.")
+    private @Nullable String columnNames;
+
+    @Option(
+            names = "--sentence-column",
+            paramLabel = "NAME",
+            description = "The table has a word in each row, and a sentence starts where this column changes.")
+    private @Nullable String sentenceColumn;
+
+    @Option(names = "--word-column", paramLabel = "N", description = "The column of conll's words. Default: 1.")
+    private @Nullable String wordColumn;
+
+    @Option(names = "--comments", description = "In conll, every # line above a sentence is a comment.")
+    private boolean comments;
 
     @Option(
             names = "--tag-column",
             paramLabel = "N",
-            description = "The column of the tags, from 1. Default: conll's last, conllu's upos.")
+            description =
+                    "The column of the tags, from 1, or its name in conllu. Default: conll's last, conllu's upos.")
     private @Nullable String tagColumn;
 
     @Option(names = "--no-quotes", description = "Quotation marks in csv and tsv are text like any other.")
@@ -74,8 +100,9 @@ final class CorpusOptions {
             names = "--weights",
             paramLabel = "N",
             split = ",",
-            description = "Take this many from each file in turn, starting a finished file again, until --count.")
-    private List<Integer> weights = new ArrayList<>();
+            description =
+                    "Take this many, or this share, from each file in turn, starting a finished file again, until --count.")
+    private List<BigDecimal> weights = new ArrayList<>();
 
     @Option(names = "--count", paramLabel = "N", description = "End each epoch after this many sentences.")
     private long count = Order.UNLIMITED;
@@ -107,25 +134,40 @@ final class CorpusOptions {
 
     Corpus checkedCorpus(@Nullable FeedConfig config) {
         ReadSettings.Wanted wanted = config == null ? ReadSettings.Wanted.WITHOUT_FEED : ReadSettings.Wanted.by(config);
-        ReadSettings settings = new ReadSettings(fieldNames(wanted.columns()), tagColumn, !noQuotes, skipBad, wanted);
-        Corpus corpus = new Corpus(corpusFiles(), settings, order());
+        ReadSettings settings = new ReadSettings(fieldNames(wanted.columns()), columnOptions(), skipBad, wanted);
+        Order order = order();
+        Corpus corpus = new Corpus(corpusFiles(), settings, order);
         List<Format> formats = corpus.files().stream().map(CorpusFile::format).toList();
         require(
                 fields.isEmpty()
                         || formats.stream().anyMatch(Format::namesFields)
                         || (formats.contains(Format.TEXT) && settings.fields().equals(Map.of("words", "text"))),
-                "--field is for jsonl, csv and tsv; if the file is one of those, add --format");
+                "--field is for jsonl, json, parquet, csv and tsv; if the file is one of those, add --format");
         require(
                 tagColumn == null || formats.stream().anyMatch(Format::hasWordPerLine),
                 "--tag-column is for conll and conllu; if the file has a word a line, add --format conll");
         require(
-                !corpus.isStream() || (corpus.order().epochs() == 1 && weights.isEmpty()),
+                (wordColumn == null && !comments) || formats.contains(Format.CONLL),
+                "--word-column and --comments are for conll; if the file has a word a line, add --format conll");
+        require(
+                (columnNames == null && sentenceColumn == null)
+                        || formats.stream().anyMatch(Format::isTable),
+                "--columns and --sentence-column are for csv and tsv; if the file is one of those, add --format");
+        require(
+                !corpus.isStream() || (order.epochs() == 1 && weights.isEmpty()),
                 "--epochs and --weights read the input again, which standard input and pipes do not allow; save it to a file");
         corpus.check();
         if (config != null) {
             noteUnknownSources(config.sources().keySet());
         }
         return corpus;
+    }
+
+    private ColumnOptions columnOptions() {
+        List<String> names = columnNames == null
+                ? List.of()
+                : Stream.of(columnNames.split(",", -1)).map(String::strip).toList();
+        return new ColumnOptions(names, !noQuotes, sentenceColumn, wordColumn, tagColumn, comments);
     }
 
     private void noteUnknownSources(Set<String> known) {
@@ -145,7 +187,7 @@ final class CorpusOptions {
         for (int i = 0; i < files.size(); i++) {
             CorpusFile file = new CorpusFile(
                     files.get(i),
-                    format == null ? Format.of(files.get(i)) : format,
+                    format,
                     targets.isEmpty() ? null : targets.get(i),
                     alignments.isEmpty() ? null : alignments.get(i),
                     sources.isEmpty() ? null : sources.get(Math.min(i, sources.size() - 1)));
@@ -186,11 +228,10 @@ final class CorpusOptions {
         require(epochCount > 0, "--epochs takes a number from 1, or 'forever', and got " + Wording.quote(epochs));
         require(count > 0, "--count must be at least 1");
         requireOnePerFile("--weights", weights);
-        require(weights.stream().allMatch(weight -> weight > 0), "--weights must all be at least 1");
         require(
                 weights.isEmpty() || count != Order.UNLIMITED,
                 "--weights starts finished files again, so add --count N to say when to stop");
-        return new Order(interleave || !weights.isEmpty(), weights, count, epochCount, shuffle, seed);
+        return new Order(interleave || !weights.isEmpty(), Order.turns(weights), count, epochCount, shuffle, seed);
     }
 
     private void requireOnePerFile(String option, List<?> values) {

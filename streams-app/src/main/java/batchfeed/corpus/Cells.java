@@ -4,6 +4,7 @@ import batchfeed.record.Utf8List;
 import batchfeed.text.TextFile;
 import java.nio.CharBuffer;
 import java.util.Arrays;
+import org.apache.commons.lang3.ArrayUtils;
 import org.apache.commons.lang3.Validate;
 
 /** One line at a time of a file that has a word a line, cut into its columns where it lies. */
@@ -36,6 +37,13 @@ final class Cells {
             }
             start = stop + 1;
         }
+    }
+
+    /** Puts a stretch of the line before the cells. */
+    void addFirst(int start, int end) {
+        add(start, end);
+        ArrayUtils.shift(starts, 0, count, 1);
+        ArrayUtils.shift(ends, 0, count, 1);
     }
 
     int count() {

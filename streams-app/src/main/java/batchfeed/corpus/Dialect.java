@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Dialect(char separator, boolean quotes, boolean padded) {
     /**
-     * @param moreLines gives the next line when a quoted cell holds a line break, or null at the end
+     * @param moreLines gives the line break and the next line when a quoted cell holds one, or null at the end
      * @throws BadSentence if the quotes are malformed
      */
     List<String> split(String firstLine, Supplier<@Nullable String> moreLines) {
@@ -34,12 +34,12 @@ record Dialect(char separator, boolean quotes, boolean padded) {
                 while (true) {
                     int quote = line.indexOf('"', at);
                     if (quote < 0) {
-                        cell.append(line, at, line.length()).append('\n');
+                        cell.append(line, at, line.length());
                         line = rowLength > Limits.SENTENCE_BYTES ? null : moreLines.get();
                         if (line == null) {
                             throw malformed("a quotation mark opens a cell and none closes it");
                         }
-                        rowLength += line.length() + 1;
+                        rowLength += line.length();
                         at = 0;
                     } else if (line.startsWith("\"", quote + 1)) {
                         cell.append(line, at, quote + 1);

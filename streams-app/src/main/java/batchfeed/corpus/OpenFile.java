@@ -2,6 +2,7 @@ package batchfeed.corpus;
 
 import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
+import batchfeed.parquet.ParquetRows;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Body;
 import batchfeed.record.Limits;
@@ -9,6 +10,9 @@ import batchfeed.record.Sentence;
 import batchfeed.record.Utf8List;
 import batchfeed.text.BadLine;
 import batchfeed.text.LineReader;
+import batchfeed.text.Rows;
+import batchfeed.text.TextFile;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -36,7 +40,9 @@ final class OpenFile implements Sentences {
     private final ReadSettings settings;
     private final BadLines badLines;
     private final Consumer<String> notices;
+    private final String name;
     private final List<LineReader> sides = new ArrayList<>();
+    private final List<Runnable> closers = new ArrayList<>();
     private final SentenceReader reader;
     private final Deque<Supplier<Sentence>> inspected = new ArrayDeque<>();
     private long place;
@@ -46,23 +52,57 @@ final class OpenFile implements Sentences {
         this.settings = settings;
         this.badLines = badLines;
         this.notices = notices;
+        this.name = TextFile.nameOf(file.path());
         try {
-            file.paths().forEach(path -> sides.add(new LineReader(path)));
-            LineReader lines = sides.get(0);
-            reader = switch (file.format()) {
-                case TEXT -> new TextReader(file, sides, settings, notices);
-                case JSONL -> new JsonlReader(lines, settings);
-                case CSV, TSV -> new TableReader(lines, file.format(), settings, notices);
-                case CONLLU -> new ConlluReader(lines, settings);
-                case CONLL -> new ConllReader(lines, settings, notices);
-            };
-            if (!(reader instanceof TableReader)) {
+            Rows rows = openRows();
+            reader = rows == null ? openSentences() : new RowReader(file, name, rows, settings, notices);
+            if (!(rows instanceof Table table && table.isJudgedByHeader())) {
                 inspect();
             }
         } catch (Failure e) {
-            sides.forEach(LineReader::close);
+            close();
             throw e;
         }
+    }
+
+    /** Null for a format whose values have no names. */
+    private @Nullable Rows openRows() {
+        return switch (file.format()) {
+            case JSONL -> new JsonLines(openLines());
+            case JSON -> JsonArray.open(file.path(), openLines());
+            case CSV, TSV -> new Table(openLines(), file.format(), settings, notices);
+            case PARQUET -> {
+                ParquetRows rows = new ParquetRows(file.path(), settings.keys());
+                closers.add(rows::close);
+                yield rows;
+            }
+            case TEXT, CONLLU, CONLL, FASTTEXT -> null;
+        };
+    }
+
+    private SentenceReader openSentences() {
+        LineReader lines = openLines();
+        if (file.format() == Format.CONLLU || (file.format() == Format.CONLL && ConlluReader.namesColumns(lines))) {
+            return new ConlluReader(lines, settings);
+        }
+        if (file.format() == Format.CONLL) {
+            return new ConllReader(lines, settings, notices);
+        }
+        return file.format() == Format.FASTTEXT
+                ? new FastTextReader(lines, settings)
+                : new TextReader(file, sides, settings);
+    }
+
+    private LineReader openLines() {
+        for (Path path : file.paths()) {
+            LineReader side = new LineReader(path);
+            sides.add(side);
+            closers.add(side::close);
+        }
+        if (file.namedFormat() == null || file.format().namesFields()) {
+            Lookalikes.check(file, sides.get(0).firstAhead(), notices);
+        }
+        return sides.get(0);
     }
 
     /** Refuses now, in place of reading the sentences, whatever would otherwise be refused halfway. */
@@ -80,7 +120,7 @@ final class OpenFile implements Sentences {
                 Sentence sentence =
                         inspected.isEmpty() ? read() : inspected.remove().get();
                 if (sentence == null && place == 1) {
-                    notices.accept(sides.get(0).name() + " has no sentences");
+                    notices.accept(name + " has no sentences");
                 }
                 return sentence;
             } catch (BadLine bad) {
@@ -91,7 +131,7 @@ final class OpenFile implements Sentences {
 
     @Override
     public void close() {
-        sides.forEach(LineReader::close);
+        closers.forEach(Runnable::run);
     }
 
     private @Nullable Sentence read() {
@@ -106,7 +146,7 @@ final class OpenFile implements Sentences {
             try {
                 Body.of(sentence);
             } catch (BadSentence tooLarge) {
-                throw sides.get(0).bad(tooLarge.getMessage());
+                throw reader.bad(tooLarge.getMessage());
             }
         }
         return sentence;
@@ -115,13 +155,16 @@ final class OpenFile implements Sentences {
     /** Reads ahead only until every wanted field has been seen, so that a slow stream is not held up. */
     private void inspect() {
         Set<String> seen = new HashSet<>();
-        List<String> mapped = file.format().namesFields() ? settings.mappedFields() : List.of();
-        List<String> awaited = file.isStream() ? List.of() : mapped;
+        List<String> mapped =
+                file.format().namesFields() && !file.format().isTable() ? settings.mappedFields() : List.of();
         long characters = 0;
         int sentences = 0;
         while (inspected.size() < RECORDS_INSPECTED
                 && characters < CHARACTERS_INSPECTED
-                && !(settings.missingFrom(seen).isEmpty() && (seen.containsAll(awaited) || settings.isHalf(seen)))
+                && !(settings.missingFrom(seen).isEmpty()
+                        && (file.isStream()
+                                || settings.isHalf(seen)
+                                || (seen.containsAll(mapped) && unseenParts().isEmpty())))
                 && !(sentences > 0 && file.format() == Format.TEXT)) {
             try {
                 Sentence sentence = read();
@@ -143,22 +186,32 @@ final class OpenFile implements Sentences {
             }
         }
         if (settings.isHalf(seen)) {
-            settings.noteHalves(sides.get(0).name(), seen, notices);
+            settings.noteHalves(name, seen, notices);
         } else if (sentences > 0) {
             judge(seen, mapped);
         }
     }
 
+    private Set<String> unseenParts() {
+        return reader instanceof RowReader rows ? rows.unseenParts() : Set.of();
+    }
+
     private void judge(Set<String> seen, List<String> mapped) {
+        if (!unseenParts().isEmpty()) {
+            refuse(seen, FieldAdvice.some(unseenParts()) + " to join; correct the name in braces");
+        }
         List<String> missing = Stream.concat(settings.missingFrom(seen).stream(), mapped.stream())
                 .filter(field -> !seen.contains(field))
                 .distinct()
                 .toList();
-        if (missing.isEmpty()) {
-            return;
+        if (!missing.isEmpty()) {
+            refuse(seen, String.join(" or ", missing) + "; " + reader.adviceOn(missing));
         }
-        String message = sides.get(0).name() + ": its first records have no " + String.join(" or ", missing) + "; "
-                + reader.adviceOn(missing);
+    }
+
+    /** A stream was not read far enough to be sure of more than its first record. */
+    private void refuse(Set<String> seen, String lacking) {
+        String message = name + ": its first records have no " + lacking;
         if (!file.isStream() || !settings.missingFrom(seen).isEmpty()) {
             throw new UsageError(message);
         }

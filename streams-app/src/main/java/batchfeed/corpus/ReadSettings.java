@@ -1,27 +1,30 @@
 package batchfeed.corpus;
 
 import batchfeed.config.FeedConfig;
+import batchfeed.error.Wording;
 import batchfeed.record.Field;
+import batchfeed.record.JoinedField;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceJson;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How to read every file of a corpus.
  *
  * @param fields the files' own name for a sentence field; an empty name leaves the field out
- * @param tagColumn a column's number from 1, or its name in CoNLL-U
- * @param quotes whether quotation marks in a table quote, rather than being text
  */
-public record ReadSettings(
-        Map<String, String> fields, @Nullable String tagColumn, boolean quotes, boolean skipBad, Wanted wanted) {
+public record ReadSettings(Map<String, String> fields, ColumnOptions columns, boolean skipBad, Wanted wanted) {
 
     /**
      * What the feed wants of a record.
@@ -29,27 +32,44 @@ public record ReadSettings(
      * @param needs one field of each list, the input's first; empty if there is no feed
      * @param reads whether the feed reads a field
      * @param halves whether an id and some of the fields will do
+     * @param names the config's own for the fields
+     * @param isWholeFeed whether this is all that a feed reads, so that the rest of a record is lost
      */
-    public record Wanted(List<List<String>> needs, Predicate<String> reads, List<String> columns, boolean halves) {
+    public record Wanted(
+            List<List<String>> needs,
+            Predicate<String> reads,
+            List<String> columns,
+            boolean halves,
+            Map<String, String> names,
+            boolean isWholeFeed) {
         public static final Wanted WITHOUT_FEED = new Wanted(
                 List.of(),
-                name -> Field.named(name).filter(Field::isAlwaysTaken).isPresent(),
+                name -> Field.named(name)
+                        .filter(field -> field.isAlwaysTaken() || field.type().isJson())
+                        .isPresent(),
                 List.of(),
                 false);
+
+        /** For a reader that wants only some fields. */
+        public Wanted(List<List<String>> needs, Predicate<String> reads, List<String> columns, boolean halves) {
+            this(needs, reads, columns, halves, Map.of(), false);
+        }
 
         public static Wanted by(FeedConfig config) {
             return new Wanted(
                     config.needs(),
                     config::reads,
                     config.columns(),
-                    config.stages().join() != null);
+                    config.stages().join() != null,
+                    config.fields(),
+                    true);
         }
     }
 
     /** The fields that hold a sentence's body: any one of them will do. */
     List<String> bodyFields() {
         return wanted.needs().isEmpty()
-                ? List.of("text", "words", "segments")
+                ? List.of("text", "words", "segments", "messages")
                 : wanted.needs().get(0);
     }
 
@@ -107,6 +127,64 @@ public record ReadSettings(
             return name.isEmpty() ? null : name;
         }
         return fields.values().stream().anyMatch(field::equalsIgnoreCase) ? null : field;
+    }
+
+    /** Other names that serve for the fields of which the user has said nothing. */
+    Map<String, String> fallbacks() {
+        Map<String, String> names = new LinkedHashMap<>(wanted.names());
+        if (columns.sentenceColumn() != null) {
+            names.putAll(Map.of("words", "word", "tags", "tag", "heads", "head", "relations", "relation"));
+        }
+        names.entrySet()
+                .removeIf(entry -> fields.containsKey(entry.getKey())
+                        || nameOf(entry.getKey()) == null
+                        || fields.containsValue(entry.getValue()));
+        return names;
+    }
+
+    /** The names and patterns that may give a field, the preferred one first. */
+    List<String> sourcesOf(String field) {
+        String name = nameOf(field);
+        String other = fallbacks().get(field);
+        if (name == null || other == null) {
+            return Stream.ofNullable(name).toList();
+        }
+        return JoinedField.of(other) == null ? List.of(name, other) : List.of(other, name);
+    }
+
+    /** Whether a record's key of this name may be looked at. */
+    Predicate<String> keys() {
+        Set<String> outermost = new HashSet<>(json().keys());
+        fallbacks().values().stream()
+                .flatMap(name -> JoinedField.namesIn(name).stream())
+                .forEach(name -> outermost.add(StringUtils.substringBefore(name, '.')));
+        return key -> outermost.contains(StringUtils.substringBefore(key, '.'));
+    }
+
+    /** Whether a text under this name is put to use, or the user has said what becomes of it. */
+    boolean takes(String name) {
+        return fields.containsKey(name)
+                || names().stream()
+                        .filter(field -> minds(field) || isCarried(field))
+                        .flatMap(field -> sourcesOf(field).stream())
+                        .anyMatch(source -> JoinedField.namesIn(source).contains(name));
+    }
+
+    /** Tells the user of each {@code --field} whose text the task would drop. */
+    void noteIgnoredOptions(Consumer<String> notices) {
+        for (String field : wanted.isWholeFeed() ? mappedFields() : List.<String>of()) {
+            if (!wanted.reads().test(field) && !isCarried(field)) {
+                notices.accept(
+                        "this feed never reads " + field + ", so " + Wording.quote(fields.getOrDefault(field, ""))
+                                + " is left out of its batches; to add it to the text, join the two, as in --field 'text={"
+                                + fields.getOrDefault("text", "text") + "}\\n\\n{" + fields.get(field) + "}'");
+            }
+        }
+    }
+
+    /** Ids, labels and the like are posted for any task, and nobody expects them among its tokens. */
+    private static boolean isCarried(String field) {
+        return Field.named(field).filter(known -> known.type().isLanguage()).isEmpty();
     }
 
     /** Whether a malformed value of this field can spoil a sentence. A task does not mind what it never reads. */

@@ -15,6 +15,9 @@ interface SentenceReader {
     @Nullable
     Sentence next();
 
+    /** Blames the sentence last read. */
+    BadLine bad(String cause);
+
     /** What to tell a user whose file gave none of these fields. */
     String adviceOn(List<String> missing);
 }

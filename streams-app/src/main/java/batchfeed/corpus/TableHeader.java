@@ -3,6 +3,9 @@ package batchfeed.corpus;
 import static java.util.Objects.requireNonNullElse;
 
 import batchfeed.record.BadSentence;
+import batchfeed.record.ConversationJson;
+import batchfeed.record.Field;
+import batchfeed.record.JoinedField;
 import batchfeed.text.LineReader;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -15,21 +18,61 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.commons.lang3.StringUtils;
-import org.jspecify.annotations.Nullable;
 
-/** The row that names a table's columns, and the dialect that it is written in. */
+/**
+ * The row that names a table's columns, and the dialect that it is written in.
+ *
+ * @param line 0 if the names are not the file's
+ */
 record TableHeader(long line, Dialect dialect, List<String> names) {
     private static final int ROWS_SEARCHED = 20;
     private static final Pattern SEPARATOR_LINE = Pattern.compile("(?i)\"?sep=(.)\"?[,;\\s]*");
 
-    /**
-     * Reads up to and including the header: the first row that names a sentence's body, past any titles and comments.
-     * Failing that, it gives the likeliest row, for an error message. Null if there are no rows.
-     */
-    static @Nullable TableHeader find(
-            LineReader lines, Format format, ReadSettings settings, Consumer<String> notices) {
+    /** Reads up to and including the header, if the table has one. */
+    static TableHeader of(LineReader lines, Format format, ReadSettings settings, Consumer<String> notices) {
         String separators = format == Format.TSV ? "\t,;|" : ",;\t|";
+        return settings.columns().names().isEmpty()
+                ? find(lines, separators, settings, notices)
+                : given(lines, separators, settings.columns(), notices);
+    }
+
+    /** The separator is the one that cuts the first row into as many cells as there are names. */
+    private static TableHeader given(
+            LineReader lines, String separators, ColumnOptions options, Consumer<String> notices) {
+        String row = lines.firstAhead();
+        Matcher declared = SEPARATOR_LINE.matcher(row);
+        List<Dialect> fitting;
+        if (declared.matches()) {
+            lines.nextNotBlank();
+            fitting = List.of(new Dialect(declared.group(1).charAt(0), options.quotes(), false));
+        } else {
+            fitting = separators
+                    .chars()
+                    .mapToObj(separator -> new Dialect((char) separator, options.quotes(), false))
+                    .filter(dialect ->
+                            cells(dialect, row).size() == options.names().size())
+                    .toList();
+        }
+        Dialect usual = new Dialect(separators.charAt(0), options.quotes(), false);
+        Dialect chosen = fitting.isEmpty() || options.names().size() == 1 ? usual : fitting.get(0);
+        if (fitting.size() > 1 && options.names().size() > 1 && chosen.separator() != '\t') {
+            notices.accept(lines.name() + ": its first row splits at '" + chosen.separator() + "' and at '"
+                    + fitting.get(1).separator()
+                    + "', and the first is taken; to choose, put a line such as sep=; above");
+        }
+        return new TableHeader(0, chosen, options.names());
+    }
+
+    /**
+     * The first row that names a sentence's body, past any titles and comments. Failing that, it gives the likeliest
+     * row, for an error message.
+     */
+    private static TableHeader find(
+            LineReader lines, String usualSeparators, ReadSettings settings, Consumer<String> notices) {
+        String separators = usualSeparators;
         TableHeader widest = null;
+        TableHeader likeliest = null;
+        boolean isBorneOut = false;
         for (int rows = 0; rows < ROWS_SEARCHED; rows++) {
             String line = lines.nextNotBlank();
             if (line == null) {
@@ -41,7 +84,7 @@ record TableHeader(long line, Dialect dialect, List<String> names) {
                 continue;
             }
             // A spreadsheet's heading may be wrapped inside its cell.
-            for (; rows < ROWS_SEARCHED && settings.quotes() && endsInsideQuotes(line); rows++) {
+            for (; rows < ROWS_SEARCHED && settings.columns().quotes() && endsInsideQuotes(line); rows++) {
                 line += "\n" + requireNonNullElse(lines.next(), "");
             }
             TableHeader row = bestSplit(lines.number(), line, separators, settings);
@@ -52,20 +95,57 @@ record TableHeader(long line, Dialect dialect, List<String> names) {
                 }
                 return row;
             }
-            if (!line.startsWith("#") && row.width() > (widest == null ? 0 : widest.width())) {
-                widest = row;
+            if (line.startsWith("#") || row.width() == 0) {
+                continue;
+            }
+            widest = widest == null || row.width() > widest.width() ? row : widest;
+            // A header has as many cells as the row below it, and a title has not.
+            isBorneOut |= likeliest != null
+                    && likeliest.width() > 1
+                    && cells(likeliest.dialect, line).size() == likeliest.names.size();
+            if (likeliest == null || (!isBorneOut && row.width() > likeliest.width())) {
+                likeliest = row;
             }
         }
-        return widest;
+        return requireNonNullElse(likeliest, new TableHeader(-1, new Dialect(',', true, false), List.of()));
+    }
+
+    boolean isGiven() {
+        return line == 0;
+    }
+
+    /** The names, without the empty ones at their end. */
+    List<String> named() {
+        int width = names.size();
+        while (width > 0 && names.get(width - 1).isEmpty()) {
+            width--;
+        }
+        return names.subList(0, width);
+    }
+
+    /** The names under which the table has all that makes up a field; empty if it lacks the field. */
+    List<String> sourcesOf(String field, ReadSettings settings) {
+        for (String source : settings.sourcesOf(field)) {
+            List<String> parts = has(source) ? List.of(source) : JoinedField.namesIn(source);
+            if (parts.stream().allMatch(this::has)) {
+                return parts;
+            }
+        }
+        return field.equals(Field.MESSAGES.name()) && settings.minds(field) && field.equals(settings.nameOf(field))
+                ? ConversationJson.OTHER_KEYS.stream()
+                        .filter(name -> has(name) && !settings.fields().containsValue(name))
+                        .toList()
+                : List.of();
     }
 
     /** The places of the columns with this name, in any letter case, and with or without spaces, - and _. */
-    List<Integer> columnsNamed(@Nullable String name) {
-        if (name == null) {
-            return List.of();
-        }
+    List<Integer> columnsNamed(String name) {
         List<Integer> exact = columnsWhere(name::equals);
         return exact.isEmpty() ? columnsWhere(own -> folded(own).equals(folded(name))) : exact;
+    }
+
+    private boolean has(String name) {
+        return !columnsNamed(name).isEmpty();
     }
 
     private List<Integer> columnsWhere(Predicate<String> matches) {
@@ -77,7 +157,7 @@ record TableHeader(long line, Dialect dialect, List<String> names) {
 
     private boolean namesBody(ReadSettings settings) {
         List<String> present = settings.names().stream()
-                .filter(field -> !columnsNamed(settings.nameOf(field)).isEmpty())
+                .filter(field -> !sourcesOf(field, settings).isEmpty())
                 .toList();
         return !Collections.disjoint(settings.bodyFields(), present) || settings.isHalf(present);
     }
@@ -93,23 +173,29 @@ record TableHeader(long line, Dialect dialect, List<String> names) {
     }
 
     private static TableHeader bestSplit(long number, String line, String separators, ReadSettings settings) {
-        String outsideQuotes = settings.quotes() ? line.replaceAll("\"[^\"]*+\"", "x") : line;
+        boolean quotes = settings.columns().quotes();
+        String outsideQuotes = quotes ? line.replaceAll("\"[^\"]*+\"", "x") : line;
         List<TableHeader> splits = new ArrayList<>();
         for (int i = 0; i < separators.length(); i++) {
             char separator = separators.charAt(i);
-            Dialect dialect = new Dialect(separator, settings.quotes(), outsideQuotes.contains(separator + " "));
-            try {
-                List<String> cells = dialect.split(line, () -> null);
-                splits.add(new TableHeader(
-                        number, dialect, cells.stream().map(String::strip).toList()));
-            } catch (BadSentence notThisSeparator) {
-                splits.add(new TableHeader(number, dialect, List.of()));
-            }
+            Dialect dialect = new Dialect(separator, quotes, outsideQuotes.contains(separator + " "));
+            splits.add(new TableHeader(
+                    number,
+                    dialect,
+                    cells(dialect, line).stream().map(String::strip).toList()));
         }
         return Collections.max(
                 splits,
                 Comparator.comparing((TableHeader row) -> row.namesBody(settings))
                         .thenComparing(row -> row.names.size()));
+    }
+
+    private static List<String> cells(Dialect dialect, String line) {
+        try {
+            return dialect.split(line, () -> null);
+        } catch (BadSentence notThisSeparator) {
+            return List.of();
+        }
     }
 
     private static String folded(String name) {

@@ -10,27 +10,21 @@ import batchfeed.text.BadLine;
 import batchfeed.text.LineReader;
 import batchfeed.text.TextFile;
 import java.util.List;
-import java.util.function.Consumer;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A sentence a line, with the same line of the target and alignment files if there are any. */
 final class TextReader implements SentenceReader {
-    private static final Pattern JSON_START = Pattern.compile("\\[?\\s*\\{\\s*(\"|$)|\\[\\s*$");
-
     private final CorpusFile file;
     private final List<LineReader> sides;
     private final boolean splitsWords;
     private final @Nullable String[] row;
-    private final Consumer<String> notices;
 
-    TextReader(CorpusFile file, List<LineReader> sides, ReadSettings settings, Consumer<String> notices) {
+    TextReader(CorpusFile file, List<LineReader> sides, ReadSettings settings) {
         this.file = file;
         this.sides = sides;
         this.splitsWords = "text".equalsIgnoreCase(settings.fields().get("words"));
         this.row = new String[sides.size()];
-        this.notices = notices;
     }
 
     /** Reads parallel files to their end, and refuses them if they are of unequal length. */
@@ -52,10 +46,6 @@ final class TextReader implements SentenceReader {
             return null;
         }
         String text = requireNonNull(row[0]);
-        if (sides.get(0).number() == 1 && JSON_START.matcher(text).lookingAt()) {
-            notices.accept(sides.get(0).name()
-                    + " is read as plain text; if it is JSON, write one object a line and add --format jsonl");
-        }
         Sentence.Builder sentence = splitsWords
                 ? Sentence.builder().words(TextFile.splitAtSpaces(text))
                 : Sentence.builder().text(text);
@@ -65,12 +55,19 @@ final class TextReader implements SentenceReader {
     }
 
     @Override
+    public BadLine bad(String cause) {
+        return sides.get(0).bad(cause);
+    }
+
+    @Override
     public String adviceOn(List<String> missing) {
         String remedy = missing.equals(List.of("target"))
                 ? "add --target FILE"
                 : missing.equals(List.of("words"))
                         ? "add --field words=text to split its lines at spaces"
-                        : "use a file that has them";
+                        : missing.equals(List.of("label")) || missing.equals(List.of("labels"))
+                                ? "add --format fasttext if its lines begin with " + FastTextReader.MARK
+                                : "use a file that has them";
         return "it is read as plain text, so " + remedy + ", or name its format with --format";
     }
 

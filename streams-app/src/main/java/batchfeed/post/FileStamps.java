@@ -8,8 +8,10 @@ import batchfeed.error.Failure;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.StringJoiner;
 import java.util.UUID;
+import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
 import org.apache.commons.io.IOUtils;
@@ -26,18 +28,31 @@ record FileStamps(String places, String contents) {
     static FileStamps of(Corpus corpus) {
         StringJoiner places = new StringJoiner("\0");
         StringJoiner contents = new StringJoiner(" ");
-        for (CorpusFile file : corpus.files()) {
-            for (Path path : file.paths()) {
-                try (CheckedInputStream bytes = new CheckedInputStream(Files.newInputStream(path), new CRC32C())) {
-                    IOUtils.skip(bytes, BYTES_CHECKED);
-                    places.add(path.toRealPath().toString());
-                    contents.add(Files.size(path) + ":" + bytes.getChecksum().getValue());
-                } catch (IOException e) {
-                    throw new Failure(path + ": " + Failure.describe(e), e);
-                }
-            }
-        }
+        // A folder stays the same place when a file is added to it.
+        paths(corpus.named()).forEach(path -> places.add(place(path)));
+        paths(corpus.files()).forEach(path -> contents.add(contents(path)));
         return new FileStamps(digest(places), digest(contents));
+    }
+
+    private static Stream<Path> paths(List<CorpusFile> files) {
+        return files.stream().flatMap(file -> file.paths().stream());
+    }
+
+    private static String place(Path path) {
+        try {
+            return path.toRealPath().toString();
+        } catch (IOException e) {
+            throw new Failure(path + ": " + Failure.describe(e), e);
+        }
+    }
+
+    private static String contents(Path path) {
+        try (CheckedInputStream bytes = new CheckedInputStream(Files.newInputStream(path), new CRC32C())) {
+            IOUtils.skip(bytes, BYTES_CHECKED);
+            return Files.size(path) + ":" + bytes.getChecksum().getValue();
+        } catch (IOException e) {
+            throw new Failure(path + ": " + Failure.describe(e), e);
+        }
     }
 
     private static String digest(StringJoiner parts) {

@@ -114,7 +114,7 @@ public final class ClassificationTask extends TokenizedTask {
     public static final class Type implements TaskType {
         @Override
         public List<String> keys() {
-            return List.of("tokenizer", "labels", "problem");
+            return List.of("tokenizer", "labels", "numbered-labels", "problem");
         }
 
         @Override

@@ -7,6 +7,7 @@ import batchfeed.ernie.ErnieEngine;
 import batchfeed.error.Wording;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Field;
+import batchfeed.record.LabelNumbers;
 import batchfeed.record.Reason;
 import batchfeed.vocabulary.Census;
 import batchfeed.vocabulary.ListForm;
@@ -44,8 +45,11 @@ final class Counts {
         if (config.labels() != null && field != null) {
             Tally labels = census.list("labels", config.labels().file(), ListForm.LABELS);
             String ignored = config.ignoreTag();
+            boolean numbered = config.numberedLabels();
             census.onEach(sentence -> each(sentence.get(field))
                     .filter(name -> !name.equals(ignored))
+                    .map(LabelNumbers::plain)
+                    .filter(name -> !name.equals(ignored) && !(numbered && LabelNumbers.isNumber(name)))
                     .forEach(labels::require));
         }
     }

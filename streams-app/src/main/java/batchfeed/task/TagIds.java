@@ -2,6 +2,7 @@ package batchfeed.task;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import batchfeed.record.LabelNumbers;
 import batchfeed.record.Utf8List;
 import java.util.Arrays;
 import java.util.List;
@@ -45,7 +46,11 @@ final class TagIds {
     }
 
     private int idOf(String name) {
-        return name.equals(ignoreTag) ? Task.IGNORED : labels.id(name, "tag");
+        if (LabelNumbers.plain(name).equals(ignoreTag) || name.equals(ignoreTag)) {
+            return Task.IGNORED;
+        }
+        int id = labels.id(name, "tag");
+        return labels.name(id).equals(ignoreTag) ? Task.IGNORED : id;
     }
 
     /** The slot that holds this name, or else the free one where it belongs. */

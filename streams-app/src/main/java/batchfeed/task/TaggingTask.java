@@ -152,7 +152,7 @@ public final class TaggingTask extends TokenizedTask {
     public static final class Type implements TaskType {
         @Override
         public List<String> keys() {
-            return List.of("tokenizer", "labels", "ignore-tag");
+            return List.of("tokenizer", "labels", "numbered-labels", "ignore-tag");
         }
 
         @Override

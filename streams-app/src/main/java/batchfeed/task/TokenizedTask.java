@@ -10,7 +10,6 @@ import batchfeed.tokenize.Detail;
 import batchfeed.tokenize.Template;
 import batchfeed.tokenize.Tokenizer;
 import batchfeed.tokenize.Tokenizing;
-import batchfeed.vocabulary.Vocabulary;
 import java.util.Arrays;
 import java.util.random.RandomGenerator;
 import org.slf4j.Logger;
@@ -40,7 +39,7 @@ abstract class TokenizedTask implements Task {
     /** @param prompts whether a model will go on from each row's end, so that the left is for truncating and padding */
     TokenizedTask(FeedConfig config, boolean prompts) {
         this.config = config;
-        this.labels = new Labels(config.labels() == null ? null : Vocabulary.ofLabels(config));
+        this.labels = Labels.of(config);
         this.tokenizer = Tokenizers.load(requireNonNull(config.tokenizer()));
         this.single = tokenizer.special().single();
         this.maxLength = config.maxLength();

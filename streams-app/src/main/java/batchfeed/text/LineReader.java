@@ -1,12 +1,10 @@
 package batchfeed.text;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import batchfeed.error.Failure;
 import batchfeed.error.Wording;
 import batchfeed.record.Limits;
-import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -14,12 +12,13 @@ import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
-import java.util.zip.GZIPInputStream;
+import java.util.function.Predicate;
 import org.apache.commons.io.input.CloseShieldInputStream;
 import org.apache.commons.lang3.StringUtils;
-import org.apache.commons.lang3.Strings;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,9 +26,15 @@ import org.jspecify.annotations.Nullable;
  * no other. The JDK's readers would also end a line at a lone CR, and hold a line of any length.
  */
 public final class LineReader implements AutoCloseable {
+    /** The most of one overlong line or record that is passed over. A small compressed file can hold an endless one. */
+    public static final int LONGEST_SKIPPED = 32 * Limits.SENTENCE_BYTES;
+
     private static final int BUFFER_BYTES = 1 << 16;
 
+    public record Line(long number, String text) {}
+
     private final String name;
+    private final @Nullable Packing packing;
     private final InputStream input;
     private final CharsetDecoder decoder = UTF_8.newDecoder();
     private byte[] buffer = new byte[BUFFER_BYTES];
@@ -37,16 +42,22 @@ public final class LineReader implements AutoCloseable {
     private int start;
     private int end;
     private long number;
+    private String lineEnd = "";
     private boolean insideLongLine;
+    private long skipped;
+    private boolean begun;
     private boolean exhausted;
 
     public LineReader(Path file) {
         name = TextFile.nameOf(file);
+        packing = Packing.of(file).orElse(null);
         if (Files.isDirectory(file)) {
             throw new Failure(name + ": is a folder; name the files in it");
         }
         try {
-            input = open(file);
+            input = file.equals(TextFile.STANDARD_INPUT)
+                    ? CloseShieldInputStream.wrap(System.in)
+                    : packing == null ? Files.newInputStream(file) : packing.open(file);
         } catch (IOException e) {
             throw unreadable(e);
         }
@@ -61,8 +72,70 @@ public final class LineReader implements AutoCloseable {
         return number;
     }
 
+    /** What ended the line last read: LF, CR LF, or nothing at the end of the file. */
+    public String lineEnd() {
+        return lineEnd;
+    }
+
     public BadLine bad(String cause) {
-        return new BadLine(name, number, cause);
+        return new BadLine(name + ":" + number, cause);
+    }
+
+    /**
+     * The first few wanted lines that are still to come, which stay unread. It looks as far as the longest line, and
+     * minds no bad bytes.
+     */
+    public List<Line> ahead(Predicate<String> wanted, int count) {
+        List<Line> found = new ArrayList<>();
+        long place = number;
+        int from = 0;
+        int to = 0;
+        while (found.size() < count && from <= Limits.SENTENCE_BYTES) {
+            while (start + to < end && buffer[start + to] != '\n') {
+                to++;
+            }
+            boolean isWhole = start + to < end;
+            if (!isWhole && to <= Limits.SENTENCE_BYTES && fill()) {
+                continue;
+            }
+            String text = StringUtils.strip(new String(buffer, start + from, to - from, UTF_8), "\uFEFF\r");
+            place++;
+            if ((isWhole || to > from) && wanted.test(text)) {
+                found.add(new Line(place, text));
+            }
+            if (!isWhole) {
+                break;
+            }
+            from = ++to;
+        }
+        return found;
+    }
+
+    /** The first line to come that is not blank, which stays unread; empty if there is none. */
+    public String firstAhead() {
+        return ahead(line -> !TextFile.isBlank(line), 1).stream()
+                .map(Line::text)
+                .findFirst()
+                .orElse("");
+    }
+
+    /** For a format whose records are not lines: the next byte, or -1 at the end. */
+    public int nextByte() {
+        while (start == end) {
+            if (!fill()) {
+                return -1;
+            }
+        }
+        byte next = buffer[start++];
+        number += next == '\n' ? 1 : 0;
+        return next & 0xFF;
+    }
+
+    /** Passes over this many bytes or all that are left, which shows whether they can be unpacked. */
+    public void pass(long bytes) {
+        for (long left = bytes; left > 0 && fill(); start = end) {
+            left -= end - start;
+        }
     }
 
     /**
@@ -86,6 +159,11 @@ public final class LineReader implements AutoCloseable {
             }
             searched = stop - start;
             if (insideLongLine) {
+                skipped += searched;
+                if (skipped > LONGEST_SKIPPED) {
+                    throw new Failure(name + ":" + number + ": the line goes on for more than "
+                            + Wording.count(LONGEST_SKIPPED, "byte") + ", which is too far to skip; split it");
+                }
                 insideLongLine = stop == end;
                 start = Math.min(stop + 1, end);
                 searched = 0;
@@ -95,6 +173,7 @@ public final class LineReader implements AutoCloseable {
             } else if (searched > Limits.SENTENCE_BYTES) {
                 number++;
                 insideLongLine = true;
+                skipped = 0;
                 throw bad("the line has more than " + Wording.count(Limits.SENTENCE_BYTES, "byte")
                         + ", which is the limit; split it, and end lines with LF or CR LF");
             } else if (stop < end) {
@@ -132,9 +211,8 @@ public final class LineReader implements AutoCloseable {
         int from = start;
         int length = (stop > from && buffer[stop - 1] == '\r' ? stop - 1 : stop) - from;
         start = nextStart;
-        if (number++ == 0) {
-            refuseBinary(Arrays.copyOfRange(buffer, from, from + length));
-        }
+        lineEnd = stop == nextStart ? "" : from + length < stop ? "\r\n" : "\n";
+        number++;
         if (decoded.capacity() < length) {
             decoded = CharBuffer.allocate(buffer.length);
         }
@@ -146,17 +224,6 @@ public final class LineReader implements AutoCloseable {
         decoded.flip();
         // On any line, because files that were joined with cat keep their byte order marks.
         return decoded.hasRemaining() && decoded.get(0) == '\uFEFF' ? decoded.position(1) : decoded;
-    }
-
-    /** Most lines of such a file are valid UTF-8, and none means what it should; so it cannot be skipped past. */
-    private void refuseBinary(byte[] firstLine) {
-        String bytes = new String(firstLine, ISO_8859_1);
-        if (bytes.startsWith("\u00FF\u00FE")
-                || bytes.startsWith("\u00FE\u00FF")
-                || StringUtils.countMatches(bytes, '\0') > 1) {
-            throw new Failure(
-                    name + ":1: not UTF-8 text, but UTF-16 or an archive; save the file as UTF-8, or unpack it");
-        }
     }
 
     private CharBuffer takeUnterminated() {
@@ -175,33 +242,25 @@ public final class LineReader implements AutoCloseable {
         } else if (end == buffer.length) {
             buffer = Arrays.copyOf(buffer, buffer.length * 2);
         }
-        try {
-            int count = exhausted ? -1 : input.read(buffer, end, buffer.length - end);
-            exhausted = count < 0;
-            end += Math.max(count, 0);
-            return !exhausted;
-        } catch (IOException e) {
-            throw unreadable(e);
+        int count = exhausted ? -1 : read();
+        exhausted = count < 0;
+        end += Math.max(count, 0);
+        if (!begun && end > 0) {
+            begun = true;
+            Content.requireText(packing == null ? name : name + ", once unpacked", buffer, end);
         }
+        return !exhausted;
     }
 
-    private static InputStream open(Path file) throws IOException {
-        if (file.equals(TextFile.STANDARD_INPUT)) {
-            return CloseShieldInputStream.wrap(System.in);
-        }
-        InputStream bytes = Files.newInputStream(file);
+    private int read() {
         try {
-            return Strings.CI.endsWith(file.toString(), ".gz") ? new GZIPInputStream(bytes, BUFFER_BYTES) : bytes;
+            return input.read(buffer, end, buffer.length - end);
         } catch (IOException e) {
-            bytes.close();
-            throw e;
+            throw packing == null ? unreadable(e) : packing.fault(name, e);
         }
     }
 
     private Failure unreadable(IOException cause) {
-        String why = cause instanceof EOFException
-                ? "the gzip data stops short; copy or download the file again"
-                : Failure.describe(cause);
-        return new Failure(name + ": " + why, cause);
+        return new Failure(name + ": " + Failure.describe(cause), cause);
     }
 }

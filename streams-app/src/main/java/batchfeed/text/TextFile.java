@@ -1,5 +1,10 @@
 package batchfeed.text;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import batchfeed.error.Failure;
+import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -7,9 +12,11 @@ import java.util.Arrays;
 import java.util.List;
 import org.apache.commons.lang3.StringUtils;
 
-/** What all text files share: UTF-8, maybe gzipped, with lines that end at LF or CR LF and nowhere else. */
+/** What all text files share: UTF-8, maybe compressed, with lines that end at LF or CR LF and nowhere else. */
 public final class TextFile {
     public static final Path STANDARD_INPUT = Path.of("-");
+
+    private static final int TAIL_BYTES = 256;
 
     private TextFile() {}
 
@@ -25,6 +32,16 @@ public final class TextFile {
                 lines.add(line);
             }
             return lines;
+        }
+    }
+
+    /** A file's last bytes as they are stored, one character for each. */
+    public static String tail(Path file) {
+        try (InputStream bytes = Files.newInputStream(file)) {
+            bytes.skipNBytes(Math.max(0, Files.size(file) - TAIL_BYTES));
+            return new String(bytes.readNBytes(TAIL_BYTES), ISO_8859_1);
+        } catch (IOException e) {
+            throw new Failure(file + ": " + Failure.describe(e), e);
         }
     }
 

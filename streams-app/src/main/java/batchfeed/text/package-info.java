@@ -1,4 +1,4 @@
-/** Text files by the line, and lowercasing. Knows nothing of sentences. */
+/** Files by the line or record, their compression, and lowercasing. Knows nothing of sentences. */
 @NullMarked
 package batchfeed.text;
 

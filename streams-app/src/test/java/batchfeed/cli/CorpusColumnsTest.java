@@ -109,11 +109,63 @@ class CorpusColumnsTest {
     }
 
     @Test
-    void aColumnOfNumbersBeforeTheWordsIsPointedOut() {
-        assertThat(in.file("a.conll", "1\tEU\tB-ORG\n2\tsagt\tO\n").notices("a.conll"))
-                .singleElement()
-                .asString()
-                .contains("seems to number them");
+    void aColumnOfNumbersBeforeTheWordsIsRefusedWithTheOptionsThatReadIt() {
+        in.file("a.iob2", "# sent_id = 7\n# text = Bo sings\n1\tBo\tB-PER\t-\n2\tsings\tO\t-\n\n# the end\n");
+        assertThatThrownBy(() -> in.json("tagging", "a.iob2 --skip-bad"))
+                .hasMessageContainingAll("a.iob2:3:", "add --word-column 2 --tag-column 3,");
+        assertThat(in.json("tagging", "a.iob2 --word-column 2 --tag-column 3"))
+                .containsExactly("{'words':['Bo','sings'],'tags':['B-PER','O']}");
+        assertThat(in.sentences("a.iob2 --word-column 1").get(0).words()).containsExactly("1", "2");
+    }
+
+    @Test
+    void theWordsMayStandLast() {
+        in.file("a.bio", "B-PER\tBo\nO\tsings\n");
+        assertThatThrownBy(() -> in.json("tagging", "a.bio --word-column 2")).hasMessageContaining("--tag-column");
+        assertThat(in.json("tagging", "a.bio --word-column 2 --tag-column 1"))
+                .containsExactly("{'words':['Bo','sings'],'tags':['B-PER','O']}");
+    }
+
+    @Test
+    void aHashLineThatCouldBeAWordStaysOneUnlessCommentsAreAskedFor() {
+        in.file("a.conll", "# id = 1\n\n# note\nBo B\n# O\n\n# id = 2\n# more\nhi O\n");
+        assertThat(in.sentences("a.conll"))
+                .map(each -> each.words().toString())
+                .containsExactly("[#, Bo, #]", "[#, hi]");
+        assertThat(in.notices("a.conll")).singleElement().asString().contains("a.conll:3:", "--comments");
+        assertThat(in.sentences("a.conll --comments"))
+                .map(each -> each.words().toString())
+                .containsExactly("[Bo, #]", "[hi]");
+        assertThat(in.notices("a.conll --comments")).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"上 B\n  O\n海 I\n\n  O\n下 B\n", "上\tB\n \tO\n海\tI\n\n \tO\n下\tB\n"})
+    void aSpaceMayBeAWord(String content) {
+        String first = "{'words':['上',' ','海'],'tags':['B','O','I']}";
+        String second = "{'words':[' ','下'],'tags':['O','B']}";
+        assertThat(in.file("a.conll", content).json("a.conll")).containsExactly(first, second);
+        assertThat(in.file("a.conll", content.substring(content.indexOf("\n\n")))
+                        .json("a.conll"))
+                .containsExactly(second);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"a.conllup", "a.conllu", "a.conll"})
+    void conlluPlusNamesItsOwnColumns(String name) {
+        in.file(
+                name,
+                tabbed("# global.columns = ID LEMMA FORM PARSEME:MWE\n# sent_id = p\n1-2 _ x _\n1 a A *\n2 b B 1:V"));
+        assertThatThrownBy(() -> in.json("tagging", name)).hasMessageContainingAll("'parseme:mwe'", "--tag-column");
+        assertThat(in.json("tagging", name + " --tag-column PARSEME:MWE"))
+                .containsExactly("{'id':'p','words':['A','B'],'tags':['*','1:V']}");
+    }
+
+    @Test
+    void joinedConlluPlusFilesMayDifferInTheirColumns() {
+        in.file("a.conllup", "# global.columns = FORM NE\n#\tO\n\n# global.columns = ID NE FORM\n1\tB\tBo\n");
+        assertThat(in.json("a.conllup --tag-column ne"))
+                .containsExactly("{'words':['#'],'tags':['O']}", "{'words':['Bo'],'tags':['B']}");
     }
 
     @Test

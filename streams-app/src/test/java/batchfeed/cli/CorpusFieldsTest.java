@@ -127,7 +127,16 @@ class CorpusFieldsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"[ \"a\", \"b\" ]", "[ 'a', 'b' ]", "('a', 'b')", "['a','b']"})
+    @ValueSource(
+            strings = {
+                "[ \"a\", \"b\" ]",
+                "[ 'a', 'b' ]",
+                "('a', 'b')",
+                "['a','b']",
+                "['a' 'b']",
+                "['\\x61' \"b\"]",
+                "[np.str_('a'), np.str_('b')]"
+            })
     void aListReadsTheSameWithSpacesOrAsATuple(String cell) {
         assertThat(in.file("a.tsv", "words\n" + cell + "\n").json("a.tsv")).containsExactly("{'words':['a','b']}");
     }
@@ -156,8 +165,9 @@ class CorpusFieldsTest {
                 .containsExactly(
                         "{'words':['a','b c'],'tags':['X','Y'],'heads':[0,1]}",
                         "{'words':['[','a',']'],'tags':['X','Y','Z'],'heads':[0,1,1]}");
-        in.file("numpy.csv", "words\n['a' 'b']\n");
-        assertThatThrownBy(() -> in.json("numpy.csv")).hasMessageContaining("numpy.csv:2: 'words' holds");
+        in.file("numpy.csv", "words\n['a' 'b' ... 'z']\n");
+        assertThatThrownBy(() -> in.json("numpy.csv"))
+                .hasMessageContainingAll("numpy.csv:2: 'words' holds", "left items out");
     }
 
     @Test

@@ -70,11 +70,10 @@ class CorpusLinesTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"[\n  {\n", "{\n", "[{\"text\": \"a\"}]\n", "{\"text\": \"a\"}\n"})
-    void jsonThatIsReadAsTextIsPointedOut(String content) {
-        assertThat(in.file("a.json", content).notices("a.json"))
-                .singleElement()
-                .asString()
-                .contains("--format jsonl");
+    void jsonIsReadAsTextOnlyWhenAskedTo(String content) {
+        in.file("a.txt", content);
+        assertThatThrownBy(() -> in.texts("a.txt --skip-bad")).hasMessageContaining("--format json");
+        assertThat(in.texts("a.txt --format text")).startsWith(content.lines().toArray(String[]::new));
     }
 
     @Test

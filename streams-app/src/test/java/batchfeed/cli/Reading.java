@@ -22,6 +22,7 @@ record Reading(Path folder) {
 
     Reading file(String name, byte[] content) {
         try {
+            Files.createDirectories(folder.resolve(name).getParent());
             Files.write(folder.resolve(name), content);
             return this;
         } catch (IOException e) {
@@ -76,8 +77,12 @@ record Reading(Path folder) {
     }
 
     List<String> notices(String call) {
+        return notices(null, call);
+    }
+
+    List<String> notices(String task, String call) {
         List<String> result = new ArrayList<>();
-        options(call).checkedCorpus(null).read(sentence -> {}, () -> {}, result::add);
+        options(call).checkedCorpus(task == null ? null : config(task)).read(sentence -> {}, () -> {}, result::add);
         return result;
     }
 }

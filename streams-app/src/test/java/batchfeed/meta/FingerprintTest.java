@@ -78,6 +78,7 @@ class FingerprintTest {
                 null,
                 null,
                 false,
+                false,
                 null,
                 null,
                 null);

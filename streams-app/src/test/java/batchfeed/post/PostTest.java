@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import batchfeed.admin.FeedReset;
 import batchfeed.admin.FeedTopics;
 import batchfeed.config.FeedConfig;
+import batchfeed.corpus.ColumnOptions;
 import batchfeed.corpus.Corpus;
 import batchfeed.corpus.CorpusFile;
 import batchfeed.corpus.Format;
@@ -304,7 +305,7 @@ class PostTest extends WithPostedFeed {
         Path file = Files.writeString(folder.resolve(name), content);
         return new Corpus(
                 List.of(new CorpusFile(file, Format.of(file), null, null, null)),
-                new ReadSettings(Map.of(), null, true, false, ReadSettings.Wanted.WITHOUT_FEED),
+                new ReadSettings(Map.of(), ColumnOptions.USUAL, false, ReadSettings.Wanted.WITHOUT_FEED),
                 order);
     }
 
