@@ -9,6 +9,7 @@ from typing import Any
 from batchfeed._cluster import Cluster
 from batchfeed._description import Description, describe, trainer_group
 from batchfeed._errors import FeedError
+from batchfeed._label_numbers import advice_on, meant
 from batchfeed._probe import probing
 from batchfeed._sentences import COLUMNS
 
@@ -21,9 +22,8 @@ def labels_of(sentence: Mapping[str, Any], description: Description) -> Iterator
     """Those that the feed looks up in its labels."""
     for field in description.label_fields or {"labels"}.intersection(description.reads or ()):
         value = sentence.get(field) or ()
-        yield from (
-            each for each in ([value] if isinstance(value, str) else value) if each not in description.ignored_labels
-        )
+        names = (meant(each, description) for each in ([value] if isinstance(value, str) else value))
+        yield from (name for name in names if name not in description.ignored_labels)
 
 
 def read_labels(cluster: Cluster, name: str) -> Iterable[str]:
@@ -84,7 +84,7 @@ class Lookout:
         with suppress(FeedError):
             self._labels = set(self._newest_labels())
         if label not in self._labels:
-            fix = "; add_labels() adds a label and retries its sentences" if self._description.label_fields else ""
+            fix = advice_on(label, self._description)
             self._warn(
                 "unknown-label",
                 f"sentence {index} has the label {label!r:.60}, which the feed lacks, "

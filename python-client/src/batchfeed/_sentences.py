@@ -8,6 +8,7 @@ from typing import Any
 from batchfeed._chat import segments_of
 from batchfeed._conversation import MESSAGES, TOOLS, ConversationReader
 from batchfeed._description import Description
+from batchfeed._joined import joined, names_in
 from batchfeed._values import Reader, deeply_plain, number, plain, reader_of
 
 # Release 0.1.0 describes no schema, and reads this one.
@@ -89,7 +90,7 @@ class RowReader:
         if field in self._fields:
             return self._fields[field]
         feeds_name = self._description.fields.get(field, field)
-        return feeds_name if feeds_name in row else field
+        return feeds_name if any(name in row for name in (feeds_name, *names_in(feeds_name))) else field
 
     def _numbers(self, row: Mapping[Any, Any]) -> dict[str, float]:
         numbers = {}
@@ -123,7 +124,7 @@ class RowReader:
     def _refuse_misnamed(self, row: Mapping[Any, Any], sentence: Mapping[str, Any]) -> None:
         """Spares the user a whole data set in the rejected topic."""
         columns = ", ".join(map(repr, row))
-        for column in self._fields.values():
+        for column in (name for pattern in self._fields.values() for name in names_in(pattern) or [pattern]):
             if column is not None and column not in row and _cell(row, column) is None:
                 raise ValueError(f"fields= names {column!r}, but the columns are {columns}")
         if {self._column(field, row) for field in (*self._readers, *self._description.columns)}.issuperset(row):
@@ -138,7 +139,7 @@ class RowReader:
 
 
 def _is_path(column: Any) -> bool:
-    return isinstance(column, str) and "." in column
+    return isinstance(column, str) and ("." in column or "{" in column)
 
 
 def _cell(row: Any, column: Any) -> Any:
@@ -147,6 +148,8 @@ def _cell(row: Any, column: Any) -> Any:
         return plain(row[column])
     if not _is_path(column):
         return None
+    if names_in(column):
+        return joined(column, lambda name: _cell(row, name))
     for key in column.split("."):
         row = row.get(key) if isinstance(row, Mapping) else None
     return plain(row)

@@ -26,7 +26,8 @@ class ArchitectureTest {
             terminal:
             config: record
             text: record
-            corpus: config record text
+            parquet: record text
+            corpus: config parquet record text
             registry: config record
             vocabulary: config record text
             kafka: config registry
@@ -102,6 +103,7 @@ class ArchitectureTest {
         "org.apache.kafka.streams..,stream",
         "org.rocksdb..,stream",
         "kafka.server..,local",
+        "org.apache.parquet..,parquet",
         "picocli..,cli",
         "io.micrometer..,monitor",
         "org.apache.kafka..,registry kafka protocol meta admin post read status stream local trace trim"

@@ -151,6 +151,11 @@ public record FeedConfig(
         return needs().stream().map(choices -> choices.get(0)).distinct().toList();
     }
 
+    /** Whether a label that is posted as a number is a place in the list. */
+    public boolean numberedLabels() {
+        return settings.get("numbered-labels").bool(false);
+    }
+
     public @Nullable String ignoreTag() {
         return settings.get("ignore-tag").optional(Settings::string);
     }

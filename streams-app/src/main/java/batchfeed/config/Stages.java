@@ -140,7 +140,16 @@ public record Stages(
     }
 
     private static HeldOut heldOut(Settings value, List<String> columns) {
-        Settings file = options(value).allow("file", "fields", "format");
+        Settings file = options(value)
+                .allow(
+                        "file",
+                        "fields",
+                        "format",
+                        "columns",
+                        "no-quotes",
+                        "sentence-column",
+                        "word-column",
+                        "comments");
         return new HeldOut(
                 (value.isMapping() ? file.get("file") : value).path(),
                 FeedConfigReader.fieldNames(file.get("fields"), columns),

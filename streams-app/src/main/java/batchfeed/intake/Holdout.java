@@ -3,6 +3,7 @@ package batchfeed.intake;
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Stages;
 import batchfeed.config.TaskRules;
+import batchfeed.corpus.ColumnOptions;
 import batchfeed.corpus.Corpus;
 import batchfeed.corpus.CorpusFile;
 import batchfeed.corpus.Format;
@@ -90,10 +91,10 @@ public final class Holdout {
                                 .isPresent(),
                 List.of(),
                 false);
-        Format format = file.settings().get("format").choice(Format.of(file.file()));
+        Format format = file.settings().get("format").optional(named -> named.choice(Format.class));
         Corpus corpus = new Corpus(
                 List.of(new CorpusFile(file.file(), format, null, null, null)),
-                new ReadSettings(file.fields(), null, true, false, wanted),
+                new ReadSettings(file.fields(), ColumnOptions.read(file.settings()), false, wanted),
                 Order.AS_WRITTEN);
         AtomicLong count = new AtomicLong();
         try {

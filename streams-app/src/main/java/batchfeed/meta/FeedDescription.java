@@ -54,6 +54,7 @@ public record FeedDescription(
         List<String> columns,
         List<String> labelFields,
         List<String> ignoredLabels,
+        boolean numberedLabels,
         boolean join,
         List<String> inputs,
         Map<String, Double> mix,
@@ -129,6 +130,7 @@ public record FeedDescription(
                         ? List.of(requireNonNull(config.rules().labelField()).name())
                         : List.of(),
                 Stream.ofNullable(config.ignoreTag()).toList(),
+                config.numberedLabels(),
                 config.stages().join() != null,
                 config.topics().inputs(),
                 config.stages().shares(),

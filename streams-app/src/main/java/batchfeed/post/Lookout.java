@@ -86,9 +86,7 @@ public final class Lookout implements Consumer<Sentence> {
                         UNKNOWN_LABEL,
                         "has the label " + Wording.quote(label)
                                 + ", which the feed lacks, so the feed will reject it and any like it"
-                                + (feed.labelFields().isEmpty()
-                                        ? ""
-                                        : "; 'batchfeed labels --add' adds a label and retries its sentences")));
+                                + labels.adviceOn(label, !feed.labelFields().isEmpty())));
     }
 
     private void checkTarget(boolean hasTarget) {

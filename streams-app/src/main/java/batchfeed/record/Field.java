@@ -49,10 +49,11 @@ public final class Field<T> {
     public static final Field<String> SOURCE = add("source", Type.NAME, 1);
     public static final Field<String> TEXT =
             add("text", Type.TEXT, 1, "sentence", "prompt", "question", "premise", "instruction", "article", "content");
-    public static final Field<String> TEXT_PAIR = add("text_pair", Type.TEXT, 1);
-    public static final Field<List<String>> WORDS = add("words", Type.WORDS, 1, "token");
+    public static final Field<String> TEXT_PAIR =
+            add("text_pair", Type.TEXT, 1, "sentence2", "question2", "hypothesis");
+    public static final Field<List<String>> WORDS = add("words", Type.WORDS, 1, "token", "word");
     public static final Field<String> LABEL = add("label", Type.NAME, 1, "category", "class", "intent", "sentiment");
-    public static final Field<List<String>> TAGS = add("tags", Type.NAMES, 1);
+    public static final Field<List<String>> TAGS = add("tags", Type.NAMES, 1, "tag");
     public static final Field<List<Integer>> HEADS = add("heads", Type.INTEGERS, 1);
     public static final Field<List<String>> RELATIONS = add("relations", Type.NAMES, 1);
     public static final Field<String> TARGET =

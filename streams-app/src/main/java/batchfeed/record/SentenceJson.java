@@ -29,16 +29,25 @@ public final class SentenceJson {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     /** @param nested where a name with dots leads, if the object has no such key */
-    private record Key(String name, @Nullable JsonPointer nested, boolean matters) {
+    private record Key(
+            String name,
+            @Nullable JsonPointer nested,
+            @Nullable JoinedField joined,
+            boolean matters) {
         static Key of(String name, boolean matters) {
             return new Key(
-                    name, name.contains(".") ? JsonPointer.compile("/" + name.replace('.', '/')) : null, matters);
+                    name,
+                    name.contains(".") ? JsonPointer.compile("/" + name.replace('.', '/')) : null,
+                    JoinedField.of(name),
+                    matters);
         }
 
         @Nullable
         JsonNode in(JsonNode object) {
             JsonNode value = object.get(name);
-            if (value == null && nested != null) {
+            if (value == null && joined != null) {
+                value = joined.in(object);
+            } else if (value == null && nested != null) {
                 value = object.at(nested);
             }
             return value == null || isAbsent(value) ? null : value;
@@ -108,6 +117,7 @@ public final class SentenceJson {
                         conversations == null ? Stream.<String>of() : conversations.otherKeys().stream(),
                         Stream.of(Field.COLUMNS.name()).limit(columns.size()))
                 .flatMap(names -> names)
+                .flatMap(name -> Stream.concat(Stream.of(name), JoinedField.namesIn(name).stream()))
                 .map(name -> StringUtils.substringBefore(name, '.'))
                 .collect(Collectors.toSet());
     }
