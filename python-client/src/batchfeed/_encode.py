@@ -1,4 +1,4 @@
-"""A sentence's bytes, in the form that the feed's `input` names. What that cannot carry raises ValueError."""
+"""A sentence's bytes, in a form that the feed's `input` allows. What that cannot carry raises ValueError."""
 
 import io
 import json
@@ -31,13 +31,14 @@ def encoder(cluster: Cluster, description: Description) -> Callable[[dict[str, A
         named = {names.get(field, field): flat[field] for field in kept}
         return _bounded(json.dumps(named, ensure_ascii=False, separators=(",", ":")).encode())
 
-    if description.input != "avro":
+    if description.input in ("json", "text"):
         return as_json if description.input == "json" else as_text
 
     text = schema_text(description)
     schema = fastavro.parse_schema(json.loads(text))
-    # The feed's own subject even for another's topic, whose subject may hold a schema that ours would break.
-    header = b"\0" + cluster.register(f"{description.name}.sentences-value", text).to_bytes(4, "big")
+    # Never the subject of another's topic, nor the one where producers register Protobuf or JSON Schema.
+    subject = f"{description.name}.sentences-{'value' if description.input == 'avro' else 'avro'}"
+    header = b"\0" + cluster.register(subject, text).to_bytes(4, "big")
 
     def as_avro(sentence: dict[str, Any]) -> bytes:
         body = io.BytesIO()

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import ai.djl.huggingface.tokenizers.HuggingFaceTokenizer;
 import batchfeed.kafka.Cluster;
+import batchfeed.registry.SchemaId;
+import batchfeed.registry.WriterSchema;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
@@ -82,7 +84,9 @@ final class Audit implements AutoCloseable {
                 feed.config().name(),
                 feed.config().stages().anyIsOn(),
                 cluster.bootstrap(),
-                id -> cluster.registry().schema(id).orElseThrow());
+                id -> ((WriterSchema.Avro)
+                                cluster.registry().schema(SchemaId.of(id), "").orElseThrow())
+                        .schema());
     }
 
     /** The input has lost its tail, all of which was accounted for; the offsets from {@code end} on are used again. */

@@ -1,42 +1,73 @@
 package batchfeed.local;
 
+import batchfeed.protobuf.DescriptorWriter;
+import batchfeed.protobuf.Descriptors;
+import batchfeed.record.BadSentence;
+import batchfeed.registry.Contexts;
+import batchfeed.registry.Registered;
+import batchfeed.registry.SchemaType;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.math.NumberUtils;
 
-/** The part of Confluent's REST API that serializers and deserializers call, for Avro schemas. */
+/** One request to the part of Confluent's REST API that serializers and deserializers call. */
 final class RegistryApi {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private final SchemaStore store;
+    // The prefix of the context that the path begins with, if any.
+    private final String context;
+    private final boolean wantsDescriptors;
 
-    RegistryApi(SchemaStore store) {
+    private RegistryApi(SchemaStore store, String context, boolean wantsDescriptors) {
         this.store = store;
+        this.context = context;
+        this.wantsDescriptors = wantsDescriptors;
     }
 
-    /** The answer, as something that Jackson can write. */
-    Object answer(String method, List<String> path, byte[] body) throws IOException {
-        if (method.equals("GET")) {
-            return get(path);
-        }
-        if (!method.equals("POST")) {
-            throw new RegistryError(405, "The local registry takes only GET and POST.");
-        }
+    /**
+     * The answer, as something that Jackson can write.
+     *
+     * @param wantsDescriptors whether a Protobuf schema is given compiled, rather than as text
+     */
+    static Object answer(SchemaStore store, String method, List<String> path, boolean wantsDescriptors, byte[] body)
+            throws IOException {
+        boolean isInContext = path.size() > 1 && path.get(0).equals("contexts");
+        RegistryApi api = new RegistryApi(
+                store, isInContext ? Contexts.plain(Contexts.prefix(path.get(1))) : "", wantsDescriptors);
+        List<String> rest = path.subList(isInContext ? 2 : 0, path.size());
+        return switch (method) {
+            case "GET" -> api.get(rest);
+            case "POST" -> api.post(rest, body);
+            default -> throw new RegistryError(405, "The local registry takes only GET and POST.");
+        };
+    }
+
+    private Object post(List<String> path, byte[] body) throws IOException {
         if (matches(path, "subjects/*/versions")) {
-            int id = store.register(path.get(1), schemaIn(body));
-            return version(path.get(1), store.versions(path.get(1)).indexOf(id) + 1);
+            String subject = subject(path.get(1));
+            int id = store.register(subject, schemaIn(body, subject));
+            return version(subject, store.versions(subject).indexOf(id) + 1);
         }
         if (matches(path, "subjects/*")) {
-            return version(path.get(1), store.versionOf(path.get(1), schemaIn(body)));
+            String subject = subject(path.get(1));
+            return version(subject, store.versionOf(subject, schemaIn(body, subject)));
         }
         if (matches(path, "compatibility/subjects/*/versions/*")) {
-            int writer = store.versions(path.get(2)).get(versionNumber(path.get(2), path.get(4)) - 1);
-            List<String> clashes = store.clashes(schemaIn(body), writer);
+            String subject = subject(path.get(2));
+            Registered reader = schemaIn(body, subject);
+            if (reader.schemaType() != SchemaType.AVRO) {
+                throw new RegistryError(42201, "The local registry checks the compatibility of Avro schemas only.");
+            }
+            List<String> clashes =
+                    store.clashes(reader, store.versions(subject).get(versionNumber(subject, path.get(4)) - 1));
             return Map.of("is_compatible", clashes.isEmpty(), "messages", clashes);
         }
         throw notFound();
@@ -44,19 +75,31 @@ final class RegistryApi {
 
     private Object get(List<String> path) {
         if (matches(path, "schemas/ids/*")) {
-            return Map.of("schema", store.schema(number(path.get(2))));
+            return schema(number(path.get(2)));
+        }
+        if (matches(path, "schemas/guids/*")) {
+            return schema(store.idOf(path.get(2)));
         }
         if (matches(path, "subjects/*/versions/*")) {
-            return version(path.get(1), versionNumber(path.get(1), path.get(3)));
+            return version(subject(path.get(1)), versionNumber(subject(path.get(1)), path.get(3)));
         }
         if (matches(path, "subjects/*/versions")) {
-            return IntStream.rangeClosed(1, store.versions(path.get(1)).size()).toArray();
+            return IntStream.rangeClosed(1, store.versions(subject(path.get(1))).size())
+                    .toArray();
         }
         if (matches(path, "subjects")) {
-            return store.subjects();
+            return store.subjects().stream()
+                    .filter(subject -> subject.startsWith(context))
+                    .toList();
+        }
+        if (matches(path, "contexts")) {
+            return Stream.concat(Stream.of(""), store.subjects().stream().map(Contexts::prefixOf))
+                    .map(prefix -> prefix.isEmpty() ? "." : prefix.replace(":", ""))
+                    .distinct()
+                    .toList();
         }
         if (matches(path, "schemas/types")) {
-            return List.of("AVRO");
+            return SchemaType.values();
         }
         if (matches(path, "config") || matches(path, "config/*")) {
             return Map.of("compatibilityLevel", "BACKWARD");
@@ -67,9 +110,26 @@ final class RegistryApi {
         throw notFound();
     }
 
-    private Map<String, Object> version(String subject, int version) {
+    private String subject(String inPath) {
+        return Contexts.plain(Contexts.qualify(context, inPath));
+    }
+
+    private ObjectNode version(String subject, int version) {
         int id = store.versions(subject).get(version - 1);
-        return Map.of("subject", subject, "version", version, "id", id, "schema", store.schema(id));
+        return schema(id).put("subject", subject).put("version", version).put("id", id);
+    }
+
+    private ObjectNode schema(int id) {
+        Registered schema = store.schema(id);
+        String text = schema.schema();
+        if (schema.schemaType() == SchemaType.PROTOBUF) {
+            text = wantsDescriptors ? DescriptorWriter.asDescriptor(text) : Descriptors.asText(text);
+        }
+        ObjectNode answer = JSON.createObjectNode()
+                .put("schema", text)
+                .put("schemaType", schema.schemaType().name())
+                .put("guid", store.guid(id).toString());
+        return schema.references().isEmpty() ? answer : answer.putPOJO("references", schema.references());
     }
 
     private int versionNumber(String subject, String text) {
@@ -84,7 +144,7 @@ final class RegistryApi {
         return version;
     }
 
-    private static String schemaIn(byte[] body) throws IOException {
+    private static Registered schemaIn(byte[] body, String subject) throws IOException {
         JsonNode request;
         try {
             request = JSON.readTree(body);
@@ -94,11 +154,11 @@ final class RegistryApi {
         if (!request.path("schema").isTextual()) {
             throw new RegistryError(42201, "The request needs a 'schema', as a string.");
         }
-        if (!request.path("schemaType").asText("AVRO").equals("AVRO")
-                || !request.path("references").isEmpty()) {
-            throw new RegistryError(42201, "The local registry takes only Avro schemas without references.");
+        try {
+            return Registered.of(request, Contexts.prefixOf(subject));
+        } catch (BadSentence e) {
+            throw RegistryError.invalid(e);
         }
-        return request.get("schema").textValue();
     }
 
     private static boolean matches(List<String> path, String pattern) {

@@ -1,5 +1,7 @@
 package batchfeed.local;
 
+import batchfeed.record.BadSentence;
+
 /** A refusal, in the codes of Confluent's API: the HTTP status, with two more digits where it is ambiguous. */
 final class RegistryError extends RuntimeException {
     private final int code;
@@ -7,6 +9,10 @@ final class RegistryError extends RuntimeException {
     RegistryError(int code, String message) {
         super(message, null, false, false);
         this.code = code;
+    }
+
+    static RegistryError invalid(BadSentence fault) {
+        return new RegistryError(42201, "Invalid schema: " + fault.getMessage());
     }
 
     int code() {

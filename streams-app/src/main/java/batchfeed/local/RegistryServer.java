@@ -22,19 +22,18 @@ public final class RegistryServer implements AutoCloseable {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private final WebServer server;
-    private final RegistryApi api;
+    private final SchemaStore store;
 
-    private RegistryServer(WebServer server, RegistryApi api) {
+    private RegistryServer(WebServer server, SchemaStore store) {
         this.server = server;
-        this.api = api;
+        this.store = store;
     }
 
     /** Keeps its schemas in {@code file}; port 0 takes a free one. */
     public static RegistryServer start(Path file, int port) {
-        RegistryApi api = new RegistryApi(new SchemaStore(file));
-
+        SchemaStore store = new SchemaStore(file);
         try {
-            RegistryServer registry = new RegistryServer(new WebServer(Loopback.address(port, OPTION)), api);
+            RegistryServer registry = new RegistryServer(new WebServer(Loopback.address(port, OPTION)), store);
             registry.server.start(registry::serve);
             return registry;
         } catch (IOException e) {
@@ -71,8 +70,11 @@ public final class RegistryServer implements AutoCloseable {
                 .filter(segment -> !segment.isEmpty())
                 .map(segment -> URLDecoder.decode(segment.replace("+", "%2B"), UTF_8))
                 .toList();
+        boolean wantsDescriptors = Arrays.asList(
+                        String.valueOf(exchange.getRequestURI().getRawQuery()).split("&", -1))
+                .contains("format=serialized");
         try {
-            return api.answer(exchange.getRequestMethod(), path, body);
+            return RegistryApi.answer(store, exchange.getRequestMethod(), path, wantsDescriptors, body);
         } catch (IOException e) {
             throw new RegistryError(50001, "The schema could not be stored: " + Failure.describe(e));
         }

@@ -3,9 +3,9 @@ package batchfeed.record;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.apache.avro.generic.GenericRecord;
+import org.apache.commons.lang3.EnumUtils;
 import org.jspecify.annotations.Nullable;
 
 /** A batch's Avro body under {@link Schemas#BATCH}. The number comes first, so it can be put on without decoding. */
@@ -82,10 +82,10 @@ public final class BatchAvro {
     }
 
     private static Tensor tensor(Resolved tensor) {
-        return new Tensor(
-                tensor.string("name"),
-                Dtype.valueOf(tensor.string("dtype").toUpperCase(Locale.ROOT)),
-                tensor.ints("shape"),
-                tensor.bytes("data"));
+        Dtype dtype = EnumUtils.getEnumIgnoreCase(Dtype.class, tensor.string("dtype"));
+        if (dtype == null) {
+            throw AvroInput.malformed("a tensor has an unknown dtype");
+        }
+        return new Tensor(tensor.string("name"), dtype, tensor.ints("shape"), tensor.bytes("data"));
     }
 }

@@ -2,6 +2,7 @@ package batchfeed.registry;
 
 import batchfeed.record.AvroInput;
 import batchfeed.record.BadSentence;
+import batchfeed.record.JsonNumbers;
 import batchfeed.record.Limits;
 import batchfeed.record.Reason;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -23,14 +24,14 @@ final class ForeignRecord {
     // Each kept value is a node in memory; four full lists of nullable items take this many.
     private long keptLeft = 10_000 + 8L * Limits.SENTENCE_WORDS;
 
-    private ForeignRecord(byte[] framed) {
-        in = new AvroInput(framed, WireFormat.HEADER_BYTES);
-        valuesLeft = 10_000 + 3L * framed.length;
+    private ForeignRecord(byte[] bytes, int start) {
+        in = new AvroInput(bytes, start);
+        valuesLeft = 10_000 + 3L * bytes.length;
     }
 
     /** The record's {@code wanted} fields; the others are passed over. */
-    static JsonNode read(Schema schema, byte[] framed, Set<String> wanted) {
-        ForeignRecord reader = new ForeignRecord(framed);
+    static JsonNode read(Schema schema, byte[] bytes, int start, Set<String> wanted) {
+        ForeignRecord reader = new ForeignRecord(bytes, start);
         Schema record = schema.isUnion() ? reader.choose(schema.getTypes()) : schema;
         if (record.getType() != Schema.Type.RECORD) {
             throw new BadSentence(
@@ -59,7 +60,7 @@ final class ForeignRecord {
         JsonNode value = switch (schema.getType()) {
             case NULL -> NODES.nullNode();
             case BOOLEAN -> NODES.booleanNode(in.bool());
-            case INT, LONG -> NODES.numberNode(in.number());
+            case INT, LONG -> JsonNumbers.of(in.number());
             case FLOAT -> NODES.numberNode(littleEndian(Float.BYTES).getFloat());
             case DOUBLE -> NODES.numberNode(littleEndian(Double.BYTES).getDouble());
             case STRING -> keep ? NODES.textNode(in.string()) : NODES.binaryNode(in.bytes());

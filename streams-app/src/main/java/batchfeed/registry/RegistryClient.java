@@ -28,17 +28,17 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import javax.net.ssl.SSLException;
-import org.apache.avro.NameValidator;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** The two calls of Confluent's REST API that a feed needs. Thread-safe; caches and retries nothing. */
+/** The calls of Confluent's REST API that a feed needs. Thread-safe; caches and retries nothing. */
 public final class RegistryClient {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final int CONNECT_MILLIS = 3000;
     private static final int READ_MILLIS = 8000;
     private static final int LARGEST_ANSWER = 8_000_000;
-    private static final int SCHEMA_NOT_FOUND = 40403;
+    // No such subject, version or schema.
+    private static final Set<Integer> NOT_FOUND = Set.of(40401, 40402, 40403);
 
     private record Server(String url, RegistrySecurity security) {}
 
@@ -82,7 +82,7 @@ public final class RegistryClient {
 
     /** Gives the schema's id, adding it to the subject if it is new there. */
     public int register(String subject, Schema schema) {
-        String path = "/subjects/" + URLEncoder.encode(subject, UTF_8).replace("+", "%20");
+        String path = "/subjects/" + encode(subject);
         String request =
                 JSON.createObjectNode().put("schema", schema.toString()).toString();
         // Looking up first lets an account that may only read use schemas that were registered for it.
@@ -106,20 +106,63 @@ public final class RegistryClient {
     /**
      * Empty only if the registry says that it has no such schema.
      *
-     * @throws BadSentence if the id is refused while ours are served, or is no self-contained Avro schema
+     * @param subject where a number is sought first, since each context has numbers of its own. A registry seeks a plain
+     *     subject in all contexts. A context's prefix alone allows no other context.
+     * @throws BadSentence if the id is refused while ours are served, or its schema cannot be used
      */
-    public Optional<Schema> schema(int id) {
-        Answer answer = call("/schemas/ids/" + id, null);
-        if (answer.body().path("error_code").asInt() == SCHEMA_NOT_FOUND) {
+    public Optional<WriterSchema> schema(SchemaId id, String subject) {
+        String path = (id.guid() == null ? "/schemas/ids/" : "/schemas/guids/") + id;
+        String query = id.guid() == null ? "?subject=" + encode(subject) : "";
+        Answer answer = call(path + query, null);
+        if (answer.isRefusal() && !query.isEmpty() && Contexts.prefixOf(subject).isEmpty()) {
+            // The producer may name its subjects otherwise than by the topic.
+            query = "";
+            answer = call(path, null);
+        }
+        Optional<JsonNode> found = schemaIn(answer, path + query, "schema " + id, ownIds.contains(id.number()));
+        if (found.isEmpty()) {
             return Optional.empty();
         }
-        if (answer.isRefusal() && !ownIds.contains(id) && servesOwnSchema()) {
+        try {
+            String context = contextOf(found.get(), subject, path + "/subjects" + query);
+            return Optional.of(Registered.of(found.get(), context).parse(this::referenced));
+        } catch (BadSentence fault) {
+            throw new BadSentence(fault.reason(), "schema " + id + " cannot be used: " + fault.getMessage());
+        }
+    }
+
+    /** The prefix of the context in which a schema was found. Older registries tell only when they are asked. */
+    private String contextOf(JsonNode schema, String sought, String pathOfSubjects) {
+        String named = Contexts.prefixOf(sought);
+        if (!named.isEmpty() || schema.path("references").isEmpty()) {
+            return named;
+        }
+        JsonNode subject = schema.hasNonNull("subject")
+                ? schema.get("subject")
+                : call(pathOfSubjects, null).body().path(0);
+        return Contexts.prefixOf(subject.asText());
+    }
+
+    private Registered referenced(Registered.Reference reference) {
+        String path = "/subjects/" + encode(reference.subject()) + "/versions/" + reference.version() + "?deleted=true";
+        JsonNode found = schemaIn(call(path, null), path, reference.toString(), false)
+                .orElseThrow(() -> new BadSentence(
+                        Reason.UNDECODABLE, "it refers to " + reference + ", which the schema registry lacks"));
+        return Registered.of(found, Contexts.prefixOf(reference.subject()));
+    }
+
+    private Optional<JsonNode> schemaIn(Answer first, String path, String what, boolean isOwn) {
+        Answer answer = first;
+        if (NOT_FOUND.contains(answer.body().path("error_code").asInt())) {
+            return Optional.empty();
+        }
+        if (answer.isRefusal() && !isOwn && servesOwnSchema()) {
             // Once more, in case all requests were refused until a moment ago.
-            answer = call("/schemas/ids/" + id, null);
+            answer = call(path, null);
             if (answer.isRefusal()) {
                 throw new BadSentence(
                         Reason.UNDECODABLE,
-                        "the schema registry answers HTTP " + answer.status() + " for schema " + id
+                        "the schema registry answers HTTP " + answer.status() + " for " + what
                                 + "; it has no such schema, or the feed may not read it");
             }
         }
@@ -127,19 +170,11 @@ public final class RegistryClient {
                 || !answer.body().path("schema").isTextual()) {
             throw answer.unexpected();
         }
-        String type = answer.body().path("schemaType").asText("AVRO");
-        if (!type.equals("AVRO")) {
-            throw new BadSentence(Reason.UNDECODABLE, "schema " + id + " is " + Wording.quote(type) + ", not Avro");
-        }
-        try {
-            return Optional.of(new Schema.Parser(NameValidator.NO_VALIDATION)
-                    .setValidateDefaults(false)
-                    .parse(answer.body().get("schema").textValue()));
-        } catch (RuntimeException | StackOverflowError e) {
-            throw new BadSentence(
-                    Reason.UNDECODABLE,
-                    "schema " + id + " is not valid Avro on its own; schema references are not followed");
-        }
+        return Optional.of(answer.body());
+    }
+
+    private static String encode(String subject) {
+        return URLEncoder.encode(subject, UTF_8).replace("+", "%20");
     }
 
     /** Tells a registry that refuses one id, as some do for an unknown one, from one that refuses us. */

@@ -23,6 +23,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -50,9 +51,7 @@ final class PatientInput {
         config.stages()
                 .inputs()
                 .forEach(input -> inputs.put(
-                        input.topic(),
-                        new Input(
-                                new SentenceDecoder(config, input.input(), input.fields(), registry), input.source())));
+                        input.topic(), new Input(new SentenceDecoder(config, input, registry), input.source())));
     }
 
     Item read(ConsumerRecord<byte[], byte[]> record) {
@@ -69,7 +68,7 @@ final class PatientInput {
             if (retry != null && !retry.batchesTopicId().equals(batchesTopicId)) {
                 return new Item.Skipped();
             }
-            Body body = canonical(input == null ? ownDecoder : input.decoder(), value);
+            Body body = canonical(input == null ? ownDecoder : input.decoder(), value, record.headers());
             if (input != null && input.source() != null) {
                 body = Body.of(
                         body.sentence().toBuilder().source(input.source()).build());
@@ -109,20 +108,20 @@ final class PatientInput {
         return shares;
     }
 
-    private Body canonical(SentenceDecoder decoder, byte @Nullable [] value) {
+    private Body canonical(SentenceDecoder decoder, byte @Nullable [] value, Headers headers) {
         if (value == null) {
             throw new BadSentence(
                     Reason.UNDECODABLE, "the record has no value, and no " + Marker.HEADER + " header of flush or end");
         }
         try {
-            return decoder.canonical(value);
+            return decoder.canonical(value, headers);
         } catch (RegistryUnavailable outage) {
             LOG.warn(
                     "sentences wait until the registry answers: {}",
                     Wording.printable(String.valueOf(outage.getMessage())));
             waiting.incrementAndGet();
             try {
-                return retry(decoder, value, outage);
+                return retry(decoder, value, headers, outage);
             } finally {
                 waiting.decrementAndGet();
             }
@@ -138,11 +137,11 @@ final class PatientInput {
         stopped.countDown();
     }
 
-    private Body retry(SentenceDecoder decoder, byte[] value, RegistryUnavailable outage) {
+    private Body retry(SentenceDecoder decoder, byte[] value, Headers headers, RegistryUnavailable outage) {
         try {
             while (!stopped.await(RETRY_MILLIS, TimeUnit.MILLISECONDS)) {
                 try {
-                    Body body = decoder.canonical(value);
+                    Body body = decoder.canonical(value, headers);
                     LOG.info("the registry answers again");
                     return body;
                 } catch (RegistryUnavailable still) {

@@ -10,6 +10,8 @@ import batchfeed.kafka.Cluster;
 import batchfeed.kafka.Configs;
 import batchfeed.meta.FeedDescription;
 import batchfeed.record.Schemas;
+import batchfeed.registry.SchemaId;
+import batchfeed.registry.WriterSchema;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -43,7 +45,8 @@ class LocalStackTest {
         try (LocalStack stack = LocalStack.start(folder.resolve("data"), 0, 0)) {
             Cluster cluster = new Cluster(stack.bootstrap(), stack.registryUrl(), config);
             assertThat(FeedDescription.read(cluster, config)).isEqualTo(made);
-            assertThat(cluster.registry().schema(id)).contains(Schemas.BATCH);
+            assertThat(cluster.registry().schema(SchemaId.of(id), ""))
+                    .contains(new WriterSchema.Avro(Schemas.BATCH, 0));
             assertThat(Files.getPosixFilePermissions(folder.resolve("data")))
                     .isEqualTo(PosixFilePermissions.fromString("rwx------"));
         }

@@ -72,6 +72,13 @@ class RegistryServerTest {
             POST /subjects/s/versions      | {"schema": "{"}           | 422 | 42201
             POST /subjects/s/versions      | {"schema": "\\"int\\""}   | 409 | 409
             POST /subjects/s/versions      | nonsense                  | 400 | 400
+            POST /subjects/s/versions      | {"schema": "{}", "schemaType": "JSON"} | 409 | 409
+            POST /subjects/t/versions      | {"schema": "{}", "schemaType": "XML"} | 422 | 42201
+            POST /subjects/t/versions      | {"schema": "{", "schemaType": "JSON"} | 422 | 42201
+            POST /subjects/t/versions      | {"schema": "message A { B b = 1; }", "schemaType": "PROTOBUF"} | 422 | 42201
+            POST /subjects/t/versions      | {"schema": "\\"R\\"", "references": [{"name": "R", "subject": "s", "version": 2}]} | 422 | 42201
+            GET /schemas/guids/0           | ''                        | 404 | 40403
+            GET /contexts/.a/subjects/s/versions | ''                  | 404 | 40401
             DELETE /subjects/s             | ''                        | 405 | 405
             """)
     void refusalsCarryConfluentsCodes(String request, String body, int status, int code) throws IOException {
@@ -97,11 +104,27 @@ class RegistryServerTest {
 
     @Test
     void aNewerOrDamagedFileIsRefusedAndKept() throws IOException {
-        Path file = Files.writeString(folder.resolve("other.json"), "{\"format\": 2}");
+        Path file = Files.writeString(folder.resolve("other.json"), "{\"format\": 3}");
         assertThatThrownBy(() -> RegistryServer.start(file, 0)).hasMessageContaining("newer batchfeed");
         Files.writeString(file, "{\"form");
         assertThatThrownBy(() -> RegistryServer.start(file, 0)).hasMessageContaining("cannot be read");
         assertThat(file).hasContent("{\"form");
+    }
+
+    @Test
+    void aFileOfTheFirstFormatKeepsItsIdsAndTakesMore() throws IOException {
+        Path file = Files.writeString(folder.resolve("first.json"), """
+                {"format":1,"schemas":["\\"int\\"","\\"long\\""],"subjects":{"s":[1,2]}}""");
+        for (int start = 0; start < 2; start++) {
+            server.close();
+            server = RegistryServer.start(file, 0);
+            client = new RegistryClient(server.url(), Map.of());
+            assertThat(client.register("s", Schema.create(Schema.Type.LONG))).isEqualTo(2);
+            assertThat(client.register(":.team:s", record(""))).isEqualTo(3);
+            // Records keep it in their headers: the MD5 of the type, a line break and the text.
+            assertThat(call("GET /schemas/ids/1", HOST, "")).contains("a4244666-059e-3690-be1f-e8225a484fa3");
+            assertThat(call("GET /contexts", HOST, "")).endsWith("[\".\",\".team\"]");
+        }
     }
 
     private static Schema record(String fields) {

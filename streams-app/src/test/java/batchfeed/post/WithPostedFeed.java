@@ -111,7 +111,7 @@ abstract class WithPostedFeed {
         return record.value() == null
                 ? Marker.of(record.headers()).name()
                 : new SentenceDecoder(config, cluster.registry())
-                        .canonical(record.value())
+                        .canonical(record.value(), record.headers())
                         .sentence()
                         .text();
     }

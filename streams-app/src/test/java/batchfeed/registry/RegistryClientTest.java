@@ -36,9 +36,9 @@ class RegistryClientTest {
     void credentialsAreSentAsConfluentsClientsSendThem() throws IOException {
         String url = serve(200, "{\"schema\": \"\\\"string\\\"\"}");
         new RegistryClient(url, Map.of("basic.auth.credentials.source", "USER_INFO", "basic.auth.user.info", "me:p@ss"))
-                .schema(1);
-        new RegistryClient(url.replace("//", "//me:p%40ss@"), Map.of()).schema(1);
-        new RegistryClient(url, Map.of("schema.registry.bearer.auth.token", "abc\n")).schema(1);
+                .schema(SchemaId.of(1), "t-value");
+        new RegistryClient(url.replace("//", "//me:p%40ss@"), Map.of()).schema(SchemaId.of(1), "t-value");
+        new RegistryClient(url, Map.of("schema.registry.bearer.auth.token", "abc\n")).schema(SchemaId.of(1), "t-value");
         assertThat(authorizations).containsExactly("Basic bWU6cEBzcw==", "Basic bWU6cEBzcw==", "Bearer abc");
     }
 
@@ -54,26 +54,18 @@ class RegistryClientTest {
             """)
     void anyAnswerButSchemaNotFoundIsAnOutage(int status, String body, String expected) throws IOException {
         RegistryClient client = new RegistryClient(serve(status, body).replace("//", "//me:hunter2@"), Map.of());
-        assertThatThrownBy(() -> client.schema(1))
+        assertThatThrownBy(() -> client.schema(SchemaId.of(1), "t-value"))
                 .isInstanceOf(RegistryUnavailable.class)
                 .hasMessageContaining(expected)
                 .hasMessageNotContaining("hunter2");
     }
 
     @Test
-    void aSchemaThatIsNotAvroRejectsTheRecord() throws IOException {
-        RegistryClient client = new RegistryClient(
-                serve(200, "{\"schema\": \"message A {}\", \"schemaType\": \"PROTOBUF\"}"), Map.of());
-        assertThatThrownBy(() -> client.schema(1))
-                .isInstanceOf(BadSentence.class)
-                .hasMessageContaining("PROTOBUF");
-    }
-
-    @Test
     void theNextUrlIsTriedWhenOneIsDown() throws IOException {
         String down = serve(200, "");
         stop();
-        assertThat(new RegistryClient(down + ", " + serve(404, "{\"error_code\": 40403}"), Map.of()).schema(1))
+        assertThat(new RegistryClient(down + ", " + serve(404, "{\"error_code\": 40403}"), Map.of())
+                        .schema(SchemaId.of(1), "t-value"))
                 .isEmpty();
     }
 
@@ -123,10 +115,10 @@ class RegistryClientTest {
                 new RegistryClient("http://127.0.0.1:" + server.getAddress().getPort(), Map.of());
         client.register("feed.batches-value", Schemas.BATCH);
 
-        assertThatThrownBy(() -> client.schema(99))
+        assertThatThrownBy(() -> client.schema(SchemaId.of(99), "t-value"))
                 .isInstanceOf(BadSentence.class)
                 .hasMessageContaining("HTTP " + refusal + " for schema 99");
         servesOurs.set(false);
-        assertThatThrownBy(() -> client.schema(99)).isInstanceOf(RegistryUnavailable.class);
+        assertThatThrownBy(() -> client.schema(SchemaId.of(99), "t-value")).isInstanceOf(RegistryUnavailable.class);
     }
 }

@@ -1,0 +1,27 @@
+package batchfeed.record;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.DecimalNode;
+import com.fasterxml.jackson.databind.node.DoubleNode;
+import com.fasterxml.jackson.databind.node.IntNode;
+import com.fasterxml.jackson.databind.node.LongNode;
+import java.math.BigDecimal;
+
+/** A binary format's numbers as the nodes that {@link JsonTree} makes of their text. */
+public final class JsonNumbers {
+    private JsonNumbers() {}
+
+    public static JsonNode of(long whole) {
+        return whole == (int) whole ? IntNode.valueOf((int) whole) : LongNode.valueOf(whole);
+    }
+
+    public static JsonNode of(double number) {
+        return Double.isFinite(number) ? DecimalNode.valueOf(BigDecimal.valueOf(number)) : DoubleNode.valueOf(number);
+    }
+
+    public static JsonNode of(float number) {
+        return Float.isFinite(number)
+                ? DecimalNode.valueOf(new BigDecimal(Float.toString(number)))
+                : DoubleNode.valueOf(number);
+    }
+}

@@ -1,0 +1,172 @@
+package batchfeed.protobuf;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import batchfeed.record.BadSentence;
+import batchfeed.record.JsonTree;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.CharBuffer;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.nd4j.shade.protobuf.ByteString;
+import org.nd4j.shade.protobuf.Descriptors.FieldDescriptor;
+import org.nd4j.shade.protobuf.DynamicMessage;
+import org.nd4j.shade.protobuf.UnknownFieldSet;
+import org.nd4j.shade.protobuf.util.JsonFormat;
+
+class ProtoRecordTest {
+    private static final String PROTO3 = "syntax = \"proto3\"; ";
+
+    @Test
+    void recordsAreReadAsGooglesLibraryPrintsThem() throws IOException {
+        Set<FieldDescriptor> zeroed = Stream.of(Everything.TYPE, Everything.TYPE.findNestedTypeByName("Inner"))
+                .flatMap(type -> type.getFields().stream())
+                .filter(field -> field.getContainingOneof() == null && !field.isRepeated())
+                .filter(field -> !field.getJavaType().name().matches("STRING|MESSAGE"))
+                .collect(Collectors.toSet());
+        JsonFormat.Printer printer =
+                JsonFormat.printer().preservingProtoFieldNames().includingDefaultValueFields(zeroed);
+        // That library quotes 64-bit numbers.
+        Comparator<JsonNode> byValue = (one, other) -> NumberUtils.isCreatable(one.asText()) && !other.isContainerNode()
+                ? new BigDecimal(one.asText()).compareTo(new BigDecimal(other.asText()))
+                : one.equals(other) ? 0 : 1;
+        List<ProtoType> forms = Stream.of(Everything.TEXT, DescriptorWriter.asDescriptor(Everything.TEXT))
+                .map(schema -> new ProtoSchema(List.of(schema)).first())
+                .toList();
+        Random random = new Random(1);
+        for (int i = 0; i < 300; i++) {
+            byte[] bytes = Everything.random(random).toByteArray();
+            JsonNode expected =
+                    new ObjectMapper().readTree(printer.print(DynamicMessage.parseFrom(Everything.TYPE, bytes)));
+            for (ProtoType type : forms) {
+                JsonNode read = ProtoRecord.read(type, bytes, 0, name -> true, null);
+                assertThat(read.equals(byValue, expected))
+                        .as("%s%n%s", read, expected)
+                        .isTrue();
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            enum E { A = 0; } E e = 1; int32 n = 2; bool b = 3;       | ''                     | {"e": "A", "n": 0, "b": false}
+            string s = 1; repeated string r = 2; optional int32 n = 3; | 0a00                  | {}
+            optional string s = 1;                                    | 0a00                   | {"s": ""}
+            repeated string labels = 1;                               | ''                     | {"labels": []}
+            uint32 n = 1;                                             | 08ffffffff0f           | {"n": 4294967295}
+            fixed64 n = 1;                                            | 09ffffffffffffffff     | {"n": 18446744073709551615}
+            float f = 1;                                              | 0dcdcccc3d             | {"f": 0.1}
+            enum E { A = 0; } E e = 1;                                | 0807                   | {"e": 7}
+            repeated int32 n = 1;                                     | 08010a020203           | {"n": [1, 2, 3]}
+            int32 n = 1;                                              | 08010802               | {"n": 2}
+            oneof o { int32 a = 1; int32 b = 2; }                     | 08011000               | {"b": 0}
+            oneof o { int32 a = 1; int32 unwanted = 2; }              | 08011001               | {}
+            M m = 1; repeated int32 n = 2;                            | 0a0210010a021002       | {"m": {"n": [1, 2]}}
+            int32 n = 1;                                              | 1201001b08011c0805     | {"n": 5}
+            google.protobuf.Duration d = 1;                           | 0a0808011080cab5ee01   | {"d": "1.5s"}
+            google.protobuf.Value v = 1;                              | 0a09110000000000000040 | {"v": 2}
+            google.protobuf.StringValue s = 1;                        | 0a00                   | {"s": ""}
+            google.type.Date unwanted = 1; int32 n = 2;               | 0a0208011001           | {"n": 1}
+            """)
+    void aRecordGivesTheTreeOfItsJson(String fields, String hex, String expected) {
+        assertThat(read(fields, HexFormat.of().parseHex(hex))).isEqualTo(json(expected));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            string s = 1;           | 0affffffff07           | ends before a value
+            string s = 1;           | 0affffffffffffffffff01 | ends before a value
+            string s = 1;           | 0a01e9                 | not UTF-8
+            string s = 1;           | 0801                   | written with another schema
+            string s = 1;           | 0001                   | has the number 0
+            string s = 1;           | 1701                   | wire type 7
+            int32 n = 1;            | 0880808080808080808080 | never ends
+            repeated float f = 1;   | 0a03000000             | ends before a value
+            """)
+    void brokenBytesAreRejectedWithTheCause(String fields, String hex, String cause) {
+        assertRejected(fields, HexFormat.of().parseHex(hex), cause);
+    }
+
+    @Test
+    void endlessNestingAndFloodsOfValuesAreRejected() {
+        byte[] nested = {};
+        for (int level = 0; level < 3000; level++) {
+            nested = inFieldOne(nested);
+        }
+        assertRejected("M m = 1;", nested, "nests deeper than 64");
+        assertRejected("repeated M m = 1;", nested, "nests deeper than 64");
+        assertRejected("", HexFormat.of().parseHex("0b".repeat(100_000)), "groups nest deeper");
+        assertRejected("repeated bool b = 1;", inFieldOne(new byte[3_000_000]), "too many values");
+        String zeros = IntStream.range(2, 1000)
+                .mapToObj(number -> "int32 n" + number + " = " + number + ";")
+                .collect(Collectors.joining());
+        assertRejected("repeated M m = 1;" + zeros, HexFormat.of().parseHex("0a00".repeat(1000)), "too many values");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"00,A", "0200,A", "0202,B", "040202,D", "06020200,E"})
+    void indexesCountOnlyMessages(String indexes, String name) {
+        ProtoSchema schema = new ProtoSchema(
+                List.of(
+                        PROTO3
+                                + "enum X { Y = 0; } message A {} message B { enum Z { W = 0; } message C {} message D { message E {} } }"));
+        assertThat(schema.message(new ProtoInput(HexFormat.of().parseHex(indexes), 0)).name)
+                .isEqualTo(name);
+        assertThatThrownBy(() -> schema.message(new ProtoInput(new byte[] {2, 4}, 0)))
+                .hasMessageContaining("no message with the index 2");
+    }
+
+    @Test
+    void aSchemaThatCannotBeUsedIsRejectedWithTheCause() {
+        assertInvalid("message M { Other o = 1; }", "define the type 'Other'");
+        assertInvalid("message M { int32 a = 1; int32 b = 1; }", "name or number of another");
+        assertThatThrownBy(() -> new ProtoSchema(List.of("message M {}", "message M {}")))
+                .hasMessageContaining("defines 'M' twice");
+        assertInvalid("message M {", "not valid proto2 or proto3");
+        assertInvalid("message M {".repeat(100) + "}".repeat(100), "nest deeper than 64");
+        assertInvalid("message M {".repeat(90_000), "nests too deeply");
+        assertThatThrownBy(() -> new ProtoSchema(List.of("AAAA"))).hasMessageContaining("neither .proto text nor");
+    }
+
+    private static byte[] inFieldOne(byte[] bytes) {
+        return UnknownFieldSet.newBuilder()
+                .mergeLengthDelimitedField(1, ByteString.copyFrom(bytes))
+                .build()
+                .toByteArray();
+    }
+
+    private static JsonNode read(String fields, byte[] bytes) {
+        ProtoType type = new ProtoSchema(List.of(PROTO3 + "message M { " + fields + " }")).first();
+        return ProtoRecord.read(type, bytes, 0, name -> !name.equals("unwanted"), "labels");
+    }
+
+    private static void assertRejected(String fields, byte[] bytes, String cause) {
+        assertThatThrownBy(() -> read(fields, bytes))
+                .isInstanceOf(BadSentence.class)
+                .hasMessageContaining(cause);
+    }
+
+    private static void assertInvalid(String schema, String cause) {
+        assertThatThrownBy(() -> new ProtoSchema(List.of(PROTO3 + schema)))
+                .isInstanceOf(BadSentence.class)
+                .hasMessageContaining(cause);
+    }
+
+    private static JsonNode json(String text) {
+        return JsonTree.parse(CharBuffer.wrap(text.toCharArray()));
+    }
+}
