@@ -21,14 +21,15 @@ class ArchitectureTest {
             error:
             primitive:
             web:
-            local: web
+            local: protobuf record registry web
             record:
             terminal:
             config: record
             text: record
             parquet: record text
             corpus: config parquet record text
-            registry: config record
+            registry: config protobuf record
+            protobuf: record
             vocabulary: config record text
             kafka: config registry
             protocol: config record registry
@@ -105,6 +106,7 @@ class ArchitectureTest {
         "kafka.server..,local",
         "org.apache.parquet..,parquet",
         "picocli..,cli",
+        "com.squareup..,protobuf",
         "io.micrometer..,monitor",
         "org.apache.kafka..,registry kafka protocol meta admin post read status stream local trace trim"
     })

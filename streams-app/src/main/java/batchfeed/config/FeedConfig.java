@@ -56,7 +56,9 @@ public record FeedConfig(
     public enum Input {
         AVRO,
         JSON,
-        TEXT
+        TEXT,
+        PROTOBUF,
+        JSON_SCHEMA
     }
 
     public enum Overflow {

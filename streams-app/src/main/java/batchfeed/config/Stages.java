@@ -35,12 +35,16 @@ public record Stages(
 
     private static final int MOST_KEPT = 1_000_000_000;
 
-    /** @param source that of all its sentences, whatever they say themselves */
+    /**
+     * @param source that of all its sentences, whatever they say themselves
+     * @param context the registry's context in which its schema ids count
+     */
     public record InputTopic(
             String topic,
             FeedConfig.Input input,
             Map<String, String> fields,
-            @Nullable String source) {}
+            @Nullable String source,
+            @Nullable String context) {}
 
     public record Join(Duration patience, Sentence defaults) {}
 
@@ -110,12 +114,13 @@ public record Stages(
     }
 
     private static InputTopic input(Settings value, List<String> columns) {
-        Settings input = options(value).allow("topic", "input", "fields", "source");
+        Settings input = options(value).allow("topic", "input", "fields", "source", "context");
         return new InputTopic(
                 Topics.readName(value.isMapping() ? input.get("topic") : value, 249),
                 input.get("input").choice(FeedConfig.Input.AVRO),
                 FeedConfigReader.fieldNames(input.get("fields"), columns),
-                input.get("source").optional(Settings::string));
+                input.get("source").optional(Settings::string),
+                input.get("context").optional(Settings::string));
     }
 
     private static Join join(Settings join, List<String> columns) {

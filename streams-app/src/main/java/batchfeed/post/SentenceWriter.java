@@ -11,6 +11,7 @@ import batchfeed.record.Field;
 import batchfeed.record.Schemas;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceJson;
+import batchfeed.registry.PostSubject;
 import batchfeed.registry.WireFormat;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -27,14 +28,12 @@ interface SentenceWriter {
                         SentenceJson.write(sentence, feed.fields()).toString().getBytes(UTF_8);
             case "text" -> SentenceWriter::text;
             default -> {
-                // Always the feed's own subject: that of a topic which others made keeps its schema.
+                String subject = PostSubject.of(feed.name(), feed.input()).orElseThrow();
                 Map<Integer, Integer> ids = new ConcurrentHashMap<>();
                 IntFunction<Integer> idOf = version -> ids.computeIfAbsent(
                         version,
                         unused -> cluster.registry()
-                                .register(
-                                        feed.name() + ".sentences-value",
-                                        Schemas.of(version).sentence()));
+                                .register(subject, Schemas.of(version).sentence()));
                 // Now, so that a registry that refuses does so before anything is sent.
                 var unusedId = idOf.apply(1);
                 yield sentence -> {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import batchfeed.admin.FeedTopics;
 import batchfeed.batching.Pipeline;
 import batchfeed.config.FeedConfig;
+import batchfeed.config.Settings;
 import batchfeed.config.Stages;
 import batchfeed.config.Topics;
 import batchfeed.error.Wording;
@@ -15,9 +16,11 @@ import batchfeed.meta.ForgottenLog;
 import batchfeed.meta.LiveShares;
 import batchfeed.meta.RowLayout;
 import batchfeed.record.Schemas;
+import batchfeed.registry.PostSubject;
 import batchfeed.registry.RegistryClient;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.Topology;
@@ -44,11 +47,12 @@ final class FeedSetup implements AutoCloseable {
         RegistryClient registry = cluster.registry();
         int batchSchemaId = registry.register(topics.batches() + "-value", Schemas.BATCH);
         int rejectedSchemaId = registry.register(topics.rejected() + "-value", Schemas.REJECTED);
-        if (topics.ownsSentences() && config.input() == FeedConfig.Input.AVRO) {
+        Optional<String> postSubject = PostSubject.of(config.name(), Settings.nameOf(config.input()));
+        if (topics.ownsSentences() && postSubject.isPresent()) {
             // Posts use the oldest version that holds a sentence, and may have no right to register it.
             IntStream.rangeClosed(1, Schemas.VERSION)
                     .forEach(version -> registry.register(
-                            topics.sentences() + "-value", Schemas.of(version).sentence()));
+                            postSubject.get(), Schemas.of(version).sentence()));
         }
         // Before the labels are read, because another instance may meanwhile use a newer one.
         Map<String, Integer> published = LiveLabels.published(cluster, config);

@@ -65,7 +65,7 @@ final class PostedLog {
         batchesTopicId = feed.batchesTopicId();
         decoders.put(topics.sentences(), new SentenceDecoder(config, cluster.registry()));
         for (Stages.InputTopic input : config.stages().inputs()) {
-            decoders.put(input.topic(), new SentenceDecoder(config, input.input(), input.fields(), cluster.registry()));
+            decoders.put(input.topic(), new SentenceDecoder(config, input, cluster.registry()));
             if (input.source() != null) {
                 sources.put(input.topic(), input.source());
             }
@@ -140,7 +140,7 @@ final class PostedLog {
         }
         Body body;
         try {
-            body = requireNonNull(decoders.get(record.topic())).canonical(value);
+            body = requireNonNull(decoders.get(record.topic())).canonical(value, record.headers());
             String source = sources.get(record.topic());
             body = source == null
                     ? body
