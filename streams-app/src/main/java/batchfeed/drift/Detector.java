@@ -33,6 +33,7 @@ public final class Detector {
 
     static final int MOST_RECENT = 2000;
     private static final int TEST_EVERY = 250;
+    private static final int ONSET_STEP = 125;
 
     private static final int[] LENGTHS = {
         4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 8192, 16_384
@@ -53,6 +54,11 @@ public final class Detector {
     private final Traits labels = new Traits();
     private final Traits lengths = new Traits();
     private final List<Kind> kinds;
+
+    /** The recent sentences as a {@link Sample} lists them, and where each starts. */
+    private final int[] kept = new int[MOST_RECENT * (3 + 2 * Sample.MOST_IDS)];
+
+    private final int[] starts = new int[MOST_RECENT + 1];
     private int recent;
     private long earlier;
     private long toSkip;
@@ -77,20 +83,20 @@ public final class Detector {
         boolean changed = false;
         AvroInput in = new AvroInput(sample.bytes(), 0);
         for (int sentence = 0; sentence < sample.sentences(); sentence++) {
+            read(in);
             if (toSkip > 0) {
                 toSkip--;
-                skip(in);
                 continue;
             }
-            see(in);
+            count(recent++);
             if (recent % TEST_EVERY != 0) {
                 continue;
             }
-            List<Moved> moved = earlier == 0 ? List.of() : test();
+            List<Moved> moved = earlier == 0 ? List.of() : test(recent);
             score = moved.isEmpty() ? 0 : moved.get(0).score();
             highest = Math.max(highest, score);
             if (score >= 1) {
-                shifts.add(new Shift(sentence, describe(moved)));
+                shifts.add(new Shift(sentence, describe(sinceTheShift(moved))));
                 startOver(overlap);
                 changed = true;
             } else if (recent >= Math.min(earlier, MOST_RECENT)) {
@@ -115,32 +121,51 @@ public final class Detector {
         kinds.forEach(kind -> kind.traits().readEarlier(in, earlier));
     }
 
-    private void see(AvroInput in) {
-        recent++;
-        int length = in.integer();
-        for (int id = 0; id < LENGTHS.length && LENGTHS[id] <= length; id++) {
-            lengths.see(id, recent);
-        }
-        for (int left = in.integer(); left > 0; left--) {
-            tokens.see(in.integer(), recent);
-        }
-        for (int left = in.integer(); left > 0; left--) {
-            labels.see(in.integer(), recent);
-        }
-    }
-
-    private static void skip(AvroInput in) {
-        in.number();
+    /** Puts the next sentence after the recent ones. */
+    private void read(AvroInput in) {
+        int end = starts[recent];
+        kept[end++] = in.integer();
         for (int list = 0; list < 2; list++) {
-            for (int left = in.integer(); left > 0; left--) {
-                in.number();
+            int count = in.integer();
+            kept[end++] = count;
+            for (int i = 0; i < count; i++) {
+                kept[end++] = in.integer();
             }
         }
+        starts[recent + 1] = end;
     }
 
-    private List<Moved> test() {
+    private void count(int sentence) {
+        int place = starts[sentence];
+        int length = kept[place++];
+        for (int id = 0; id < LENGTHS.length && LENGTHS[id] <= length; id++) {
+            lengths.see(id, sentence + 1);
+        }
+        for (int left = kept[place++]; left > 0; left--) {
+            tokens.see(kept[place++], sentence + 1);
+        }
+        for (int left = kept[place++]; left > 0; left--) {
+            labels.see(kept[place++], sentence + 1);
+        }
+    }
+
+    /** Recent sentences from before the shift would blur it, so this tests the run of the newest that differs most. */
+    private List<Moved> sinceTheShift(List<Moved> overAll) {
+        kinds.forEach(kind -> kind.traits().forgetRecent(earlier));
+        List<Moved> clearest = overAll;
+        for (int newest = 1; newest < recent; newest++) {
+            count(recent - newest);
+            if (newest % ONSET_STEP == 0) {
+                List<Moved> moved = test(newest);
+                clearest = moved.get(0).score() > clearest.get(0).score() ? moved : clearest;
+            }
+        }
+        return clearest;
+    }
+
+    private List<Moved> test(int sentences) {
         return kinds.stream()
-                .map(kind -> new Moved(kind, kind.traits().moves(recent, earlier)))
+                .map(kind -> new Moved(kind, kind.traits().moves(sentences, earlier)))
                 .sorted(Comparator.comparingDouble(Moved::score).reversed())
                 .toList();
     }

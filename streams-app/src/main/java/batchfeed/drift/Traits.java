@@ -78,10 +78,14 @@ final class Traits {
         Arrays.fill(lastSeenIn, 0);
     }
 
-    void clear() {
+    void forgetRecent(long earlierSentences) {
         Arrays.fill(recent, 0);
+        age(earlierSentences);
+    }
+
+    void clear() {
         Arrays.fill(earlier, 0);
-        age(0);
+        forgetRecent(0);
     }
 
     void writeEarlier(AvroOutput out, long earlierSentences) {

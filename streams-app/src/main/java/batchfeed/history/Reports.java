@@ -12,8 +12,9 @@ import java.util.TreeMap;
  * What one trainer has reported, on all its ranks. A run that goes back to a checkpoint replaces what came after that.
  *
  * @param curves by the number's name; each in the order of its batches, and never empty
+ * @param began when its last run did, in Unix seconds
  */
-public record Reports(Map<String, List<Reading>> curves) {
+public record Reports(Map<String, List<Reading>> curves, double began) {
     static final int MOST_READINGS = 600;
 
     /** By trainer. */
@@ -67,7 +68,8 @@ public record Reports(Map<String, List<Reading>> curves) {
                                     .add(reading)));
         }
         curves.replaceAll((name, curve) -> thinned(curve));
-        return new Reports(curves);
+        return new Reports(
+                curves, ranks.stream().mapToDouble(RankReport::began).max().orElseThrow());
     }
 
     /** Merges the readings that overlap, as those of several ranks do, and then neighbours while there are too many. */

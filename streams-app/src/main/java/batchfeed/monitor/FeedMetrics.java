@@ -11,13 +11,17 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 
-/** The feed's meters, listed in docs/operations.md. */
+/** The meters of this instance, and after them those of the whole feed, listed in docs/monitoring.md. */
 final class FeedMetrics {
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final FeedStats stats;
+    private final OverviewReader overview;
+    private final OverviewMetrics wholeFeed;
 
     FeedMetrics(RunningFeed feed, String name, String backend) {
         stats = feed.stats();
+        overview = new OverviewReader(feed.cluster(), feed.config());
+        wholeFeed = new OverviewMetrics(name);
         registry.config().commonTags("feed", name);
         count("sentences", "Sentences put into batches", FeedStats::sentences);
         count("batches", "Batches built", FeedStats::batches);
@@ -35,7 +39,8 @@ final class FeedMetrics {
     }
 
     String scrape() {
-        return registry.scrape();
+        String shared = overview.newest().map(wholeFeed::scrape).orElse("");
+        return registry.scrape() + shared;
     }
 
     private void count(String name, String help, ToDoubleFunction<FeedStats> value, String... tags) {

@@ -195,7 +195,7 @@ public record FeedStatus(
         return mix;
     }
 
-    private static long oldestBatch(TopicScan scan, Topics topics, long batches) {
+    static long oldestBatch(TopicScan scan, Topics topics, long batches) {
         Map<TopicPartition, TopicScan.Range> shortened = scan.ranges(scan.partitions(topics.batches()));
         int partitions = shortened.size();
         shortened.values().removeIf(range -> range.start() == 0);

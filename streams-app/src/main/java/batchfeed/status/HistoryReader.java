@@ -1,5 +1,7 @@
 package batchfeed.status;
 
+import static java.util.Objects.requireNonNullElse;
+
 import batchfeed.config.Topics;
 import batchfeed.history.History;
 import batchfeed.history.Journal;
@@ -66,11 +68,14 @@ public final class HistoryReader implements AutoCloseable {
         }
         Map<String, byte[]> newest = new HashMap<>();
         scan.read(Map.of(new TopicPartition(reportsTopic, 0), held.from(reportsEnd)), record -> {
-            if (record.key() != null && record.value() != null) {
-                newest.put(new String(record.key(), StandardCharsets.UTF_8), record.value());
+            if (record.key() != null) {
+                newest.put(
+                        new String(record.key(), StandardCharsets.UTF_8),
+                        requireNonNullElse(record.value(), new byte[0]));
             }
         });
-        newest.forEach((key, value) -> RankReport.parse(value).ifPresent(report -> ranks.put(key, report)));
+        newest.forEach((key, value) ->
+                ranks.compute(key, (unused, old) -> RankReport.parse(value).orElse(null)));
         reports = Reports.of(ranks.values());
         reportsEnd = held.end();
         return reports;
