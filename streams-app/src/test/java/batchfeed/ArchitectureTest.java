@@ -54,7 +54,7 @@ class ArchitectureTest {
             drift: record
             watch: batching config drift history record task
             stream: admin batching config intake kafka meta protocol record registry store task tensor watch
-            monitor: batching config kafka page record stream tensor web
+            monitor: batching config history kafka page record status stream tensor web
             page: batching config history kafka meta record report status task trace
             history: record
             trim: admin config kafka meta protocol read record status stream trace

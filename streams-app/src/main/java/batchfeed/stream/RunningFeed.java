@@ -120,6 +120,14 @@ public final class RunningFeed implements AutoCloseable {
                 && stalledSeconds.get() < UNREADY_AFTER_SECONDS;
     }
 
+    public Cluster cluster() {
+        return cluster;
+    }
+
+    public FeedConfig config() {
+        return parts.pipeline().config();
+    }
+
     public FeedStats stats() {
         return parts.stats();
     }
