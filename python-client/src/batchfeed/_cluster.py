@@ -11,6 +11,7 @@ from typing import Any
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
+from confluent_kafka.schema_registry.error import SchemaRegistryError
 
 from batchfeed._errors import Unreachable
 
@@ -63,6 +64,17 @@ class Cluster:
     def schema(self, schema_id: int) -> Any:
         with self._registry_client() as client:
             return json.loads(client.get_schema(schema_id).schema_str or "")
+
+    def typed_schema(self, schema_id: int) -> tuple[str | None, str]:
+        """Its type, such as AVRO, and its text. The type is None if the registry has no such schema."""
+        with self._registry_client() as client:
+            try:
+                schema = client.get_schema(schema_id)
+            except SchemaRegistryError as error:
+                if error.http_status_code != 404:
+                    raise
+                return None, ""
+        return schema.schema_type or "AVRO", schema.schema_str or ""
 
     def register(self, subject: str, schema: str) -> int:
         with self._registry_client() as client:

@@ -25,12 +25,21 @@ class Decoder:
         self._schemas: dict[int, Any] = {}
 
     def decode(self, value: bytes, is_filler: bool) -> Batch:
+        return self.batch(self.record(value), is_filler)
+
+    def record(self, value: bytes) -> dict[str, Any]:
+        """With the per-row lists that an older batch lacks, and with arrays by name as its tensors."""
         body = io.BytesIO(value)
         header = body.read(5)
         if len(header) < 5 or header[0] != 0:
             raise FeedError("a batch is not in Confluent's wire format; only the feed may write to its batch topic")
         record: Any = fastavro.schemaless_reader(body, self._schema(int.from_bytes(header[1:], "big")))
-        arrays = {tensor["name"]: _array(tensor) for tensor in record["tensors"]}
+        for name, absent in (("sources", None), ("drawn", False), ("inputs", None)):
+            record[name] = record.get(name) or [absent] * len(record["ids"])
+        return {**record, "tensors": {tensor["name"]: _array(tensor) for tensor in record["tensors"]}}
+
+    def batch(self, record: dict[str, Any], is_filler: bool) -> Batch:
+        arrays = record["tensors"]
         inputs = {name: self._wrap(array) if array.ndim else array.item() for name, array in arrays.items()}
         columns = {name: inputs.pop(name) for name in self._columns if name in inputs}
         if "position_ids" in arrays or (self._packed and "attention_mask" not in arrays):

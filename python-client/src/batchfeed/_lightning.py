@@ -51,6 +51,11 @@ class LightningLoop:
             )
         return None
 
+    def skip(self, before: Position, after: Position) -> None:
+        """A batch that is not handed out waits for no optimizer step."""
+        if self.trained(before) == before:
+            self._updated = after
+
     def trained(self, position: Position) -> Position:
         """The position after the last optimizer step, given the one after the last batch that was handed to a step.
 

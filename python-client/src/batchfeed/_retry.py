@@ -16,6 +16,7 @@ from batchfeed._cluster import PATIENCE_SECONDS, Cluster
 from batchfeed._description import Description, trainer_group
 from batchfeed._encode import encoder
 from batchfeed._errors import FeedError
+from batchfeed._forgotten import Forgotten
 from batchfeed._log_ends import decided_records, log_ends
 from batchfeed._lookout import labels_of
 from batchfeed._probe import Probe, probing
@@ -42,13 +43,13 @@ def retry_for_labels(cluster: Cluster, description: Description) -> None:
 
 class _Retry:
     def __init__(self, cluster: Cluster, probe: Probe, description: Description) -> None:
-        self._cluster = cluster
         self._probe = probe
         self._description = description
         self._admin = cluster.admin()
         self._encode = encoder(cluster, description)
         self._ids = {label: index for index, label in enumerate(description.labels)}
-        self._schemas: dict[bytes, Any] = {}
+        self._decode = RejectDecoder(cluster).decode
+        self._forgotten = Forgotten(description.meta)
         # Before the position is read, so that nobody moves it afterwards.
         self._producer = transactional_producer(cluster, description, _KEY)
         self._position = self._read_position()
@@ -78,6 +79,9 @@ class _Retry:
 
     def _is_due(self, offset: int, rejected: dict[str, Any]) -> bool:
         if rejected["code"] != "unknown-label" or rejected["sentence"] is None:
+            return False
+        origin = (rejected.get("input"), rejected["partition"], rejected["offset"])
+        if self._forgotten.has(origin, rejected["sentence"]["id"], rejected["sentence"]["source"]):
             return False
         count = len(self._ids)
         needed = 1 + max(
@@ -123,7 +127,13 @@ class _Retry:
         topic = f"{self._description.name}.{suffix}"
         return decided_records(self._probe, topic, 0, start, *log_ends(self._admin, topic))
 
-    def _decode(self, record: Message) -> Any:
+
+class RejectDecoder:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._schemas: dict[bytes, Any] = {}
+
+    def decode(self, record: Message) -> Any:
         body = io.BytesIO(record.value() or b"")
         header = body.read(5)
         if len(header) < 5 or header[0] != 0:

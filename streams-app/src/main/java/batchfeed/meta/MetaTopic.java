@@ -34,6 +34,13 @@ public record MetaTopic(Cluster cluster, Topics topics) {
         return values;
     }
 
+    /** Writes only if it differs. */
+    void update(String key, String text) {
+        if (!read(key).map(value -> new String(value, UTF_8)).equals(Optional.of(text))) {
+            write(key, text.getBytes(UTF_8));
+        }
+    }
+
     void write(String key, byte @Nullable [] value) {
         // A repeat does no harm here, and a new broker takes a while to give out its first producer id.
         Map<String, Object> fixed = Map.of(

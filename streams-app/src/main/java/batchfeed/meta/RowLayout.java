@@ -1,16 +1,13 @@
 package batchfeed.meta;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Topics;
 import batchfeed.kafka.Cluster;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,12 +76,7 @@ public record RowLayout(Map<String, Rule> tensors, Map<String, PaddedAxis> axes,
     }
 
     public void publish(Cluster cluster, Topics topics) {
-        MetaTopic meta = new MetaTopic(cluster, topics);
-        byte[] json = toJson().getBytes(UTF_8);
-        Optional<byte[]> published = meta.read(KEY);
-        if (published.isEmpty() || !Arrays.equals(published.get(), json)) {
-            meta.write(KEY, json);
-        }
+        new MetaTopic(cluster, topics).update(KEY, toJson());
     }
 
     public String toJson() {
