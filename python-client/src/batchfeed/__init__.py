@@ -14,8 +14,10 @@ from batchfeed._errors import (
     UnknownFeed,
     Unreachable,
 )
+from batchfeed._forget import forget
 from batchfeed._ordering import in_posting_order
 from batchfeed._post import Poster, post
+from batchfeed._trace import trace
 
 if TYPE_CHECKING:
     from batchfeed._feed import Feed
@@ -43,7 +45,9 @@ __all__ = [
     "UnknownFeed",
     "Unreachable",
     "add_labels",
+    "forget",
     "in_posting_order",
     "post",
     "set_mix",
+    "trace",
 ]

@@ -45,6 +45,7 @@ class Description:
     inputs: list[str] = field(default_factory=list)
     mix: dict[str, float] = field(default_factory=dict)  # The config's shares.
     live_shares: dict[str, float] = field(default_factory=dict)  # Those of them that have been changed since.
+    meta: dict[bytes, bytes] = field(default_factory=dict, repr=False)  # All of the topic, by key.
     read_at: float = field(init=False, default_factory=time.monotonic)
 
     @property
@@ -97,5 +98,6 @@ def _parse(name: str, values: dict[bytes, bytes]) -> Description:
         for pool, change in json.loads(values.get(SHARES_KEY, b"{}")).items()
         if change["configured"] == described.get("mix", {}).get(pool)
     }
+    described["meta"] = values
     known = {each.name for each in dataclasses.fields(Description) if each.init}
     return Description(**{key: value for key, value in described.items() if key in known})

@@ -27,6 +27,7 @@ from batchfeed._report import DEFAULT_TRAINER, Reporter
 from batchfeed._reporting import Reporting
 from batchfeed._review import EpochReview
 from batchfeed._sequence import Position, Sequence
+from batchfeed._sieve import Sieve, emptied_batches
 from batchfeed._state import State, fingerprint_changed
 from batchfeed._threads import Threads
 
@@ -169,8 +170,11 @@ class Feed(IterableDataset[Batch]):
         position = self._start if self.replay and not self._is_loaded else self._position
         number = position.number
         counts = []
-        for end in self._coming_ends(position, None if self.replay == "all" else 1 if self.replay else limit):
-            whole, left = divmod(end - number, self.world_size)
+        ends = self._coming_ends(position, None if self.replay == "all" else 1 if self.replay else limit)
+        may_skip = ends and self.world_size == 1
+        skipped = emptied_batches(self._cluster, self.name, self._decoder, number, ends[-1]) if may_skip else []
+        for end in ends:
+            whole, left = divmod(end - number - sum(number <= each < end for each in skipped), self.world_size)
             padded = left > 0 and self.remainder == "pad"
             counts.append(whole + padded)
             number = end if padded else end - left
@@ -251,6 +255,11 @@ class Feed(IterableDataset[Batch]):
                 elif self.replay:
                     continue
                 return
+            if step.is_skipped:
+                if self._lightning:
+                    self._lightning.skip(self._position, step.after)
+                self._pass(step)
+                continue
             batch = step.batch if self._device is None else step.batch.to(self._device)
             batch._after = (step.after.number, step.after.ends)
             if self._lightning and self._lightning.reads_ahead:
@@ -336,8 +345,9 @@ class Feed(IterableDataset[Batch]):
             share = Share(self.rank, self.world_size, pad=self.remainder == "pad")
             reader = Reader(self._cluster, self._kafka_group, self._description, share)
             review = EpochReview(self._cluster, self._description) if self.rank == 0 else None
+            sieve = Sieve(self._cluster, self._description, self._decoder, needs_fillers=self.world_size > 1)
             threads.prefetcher = Prefetcher(
-                reader, self._decoder, review, self._position, self._prefetch, self._last_end
+                reader, self._decoder, sieve, review, self._position, self._prefetch, self._last_end
             )
             if self._trainer and self.rank == 0 and threads.reporter is None:
                 number, resumes = self._position.number, self._was_ever_loaded or self._position != self._start

@@ -43,7 +43,7 @@ class Progress(TrainerCallback):
     def __iter__(self) -> Iterator[Batch]:
         # Trainer gives up at an empty epoch, as follows a checkpoint made at an epoch's last step.
         is_empty = True
-        while is_empty and not self._feed.stopped and not self.is_finished:
+        while is_empty and not self._feed.stopped and not self.is_finished and not self._has_all_epochs():
             for batch in self._feed:
                 is_empty = False
                 yield batch
@@ -84,7 +84,14 @@ class Progress(TrainerCallback):
         if self.give_back(state):
             more["model"].zero_grad()
         self.on_step_end(args, state, control)
+        if self._has_all_epochs():
+            control.should_training_stop = True
+            control.should_save |= args.save_strategy == "steps" and state.global_step < state.max_steps
         if self._feed.stopped:
             control.should_training_stop = True
             control.should_evaluate = False
             control.should_save = True
+
+    def _has_all_epochs(self) -> bool:
+        """They can end before `max_steps`, if batches have been forgotten since their steps were counted."""
+        return 0 < len(self.epoch_marks) <= self._feed._position.ends - self._first_end - self._first_epoch + 1

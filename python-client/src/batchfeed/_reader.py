@@ -30,7 +30,7 @@ _STREAMING = {
 }
 # Past this, partitions that run ahead are paused until a slower one has caught up.
 _HELD_BYTES = 64 * 1024 * 1024
-_GONE = (
+GONE = (
     KafkaError._AUTO_OFFSET_RESET,
     KafkaError.UNKNOWN_TOPIC_OR_PART,
     KafkaError._UNKNOWN_TOPIC,
@@ -158,7 +158,7 @@ class Reader:
         error = message.error()
         if error is None:
             self._accept(message)
-        elif error.code() in _GONE:
+        elif error.code() in GONE:
             raise self._lost(step)
         elif not is_about_the_group(error):
             cause = self._cluster.explain(error, self._topic, "Read")

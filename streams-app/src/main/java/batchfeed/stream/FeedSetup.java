@@ -14,6 +14,7 @@ import batchfeed.kafka.TopicScan;
 import batchfeed.meta.FeedDescription;
 import batchfeed.meta.ForgottenLog;
 import batchfeed.meta.LiveShares;
+import batchfeed.meta.PostedForms;
 import batchfeed.meta.RowLayout;
 import batchfeed.record.Schemas;
 import batchfeed.registry.PostSubject;
@@ -62,6 +63,7 @@ final class FeedSetup implements AutoCloseable {
         labels.checkCovers(published.getOrDefault(description.fingerprint(), 0), topics);
         checkShares(config, new LiveShares(cluster, topics));
         RowLayout.of(config).publish(cluster, topics);
+        PostedForms.publish(cluster, config);
         inputs = InputTopics.adopt(cluster, topics);
         forgotten = new ForgottenLog(cluster, topics);
         parts = new FeedParts(
