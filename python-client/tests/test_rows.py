@@ -1,5 +1,6 @@
 """How rows become sentences, with no broker."""
 
+import dataclasses
 import json
 import logging
 from pathlib import Path
@@ -28,15 +29,18 @@ def described(**keys):
     return Description(*fixed, **{"sentence_schema": SCHEMA, **keys})
 
 
-def read(rows, fields=None, chat_template=None, **keys):
-    reader = RowReader(described(**keys), fields or {}, None, chat_template)
+def read(rows, fields=None, chat_template=None, feeds_fields=None, **keys):
+    reader = RowReader(
+        dataclasses.replace(described(**keys), fields=feeds_fields or {}), fields or {}, None, chat_template
+    )
     return [reader.read(row) for row in rows_of(rows)]
 
 
 @pytest.mark.parametrize("case", SHARED["cases"], ids=lambda case: case["row"])
 def test_a_row_is_read_as_the_command_reads_it(case):
     feed = SHARED["feeds"][case["feed"]]
-    keys = {"reads": feed["reads"], "columns": feed["columns"]}
+    keys = {"reads": feed["reads"], "columns": feed["columns"], "fields": case.get("fields")}
+    keys["feeds_fields"] = feed.get("fields")
     if case["sentence"] is None:
         with pytest.raises(ValueError, match=r"in place of|must be|surrogates"):
             read([json.loads(case["row"])], **keys)

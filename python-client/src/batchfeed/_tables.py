@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from batchfeed._features import decoder_of, features_in
+
 _ROWS_AT_ONCE = 1024
 
 
@@ -32,12 +34,20 @@ def _table_rows(table: Any) -> Iterable[Any] | None:
         return table.iter_rows(named=True)  # type: ignore[no-any-return]
     if hasattr(kind, "to_pylist"):
         _refuse_twins(table.column_names)
-        starts = range(0, table.num_rows, _ROWS_AT_ONCE)
-        return (row for start in starts for row in table.slice(start, _ROWS_AT_ONCE).to_pylist())
+        return _arrow_rows(table)
     if hasattr(kind, "iloc") and hasattr(kind, "to_dict"):
         _refuse_twins(list(table.columns))
         return _pandas_rows(table)
     raise TypeError(f"cannot read the rows of a {kind.__name__}; collect it into a pandas, Polars or Arrow table")
+
+
+def _arrow_rows(table: Any) -> Iterator[dict[str, Any]]:
+    decoded = decoder_of(features_in(table.schema))
+    # Releases of pyarrow before 20 lack this option, so it is given only where it matters.
+    options = {"maps_as_pydicts": "strict"} if any("map<" in str(kind) for kind in table.schema.types) else {}
+    for start in range(0, table.num_rows, _ROWS_AT_ONCE):
+        rows = table.slice(start, _ROWS_AT_ONCE).to_pylist(**options)
+        yield from rows if decoded is None else map(decoded, rows)
 
 
 def _pandas_rows(frame: Any) -> Iterator[dict[Any, Any]]:
@@ -45,7 +55,7 @@ def _pandas_rows(frame: Any) -> Iterator[dict[Any, Any]]:
     whole = [
         name
         for name, cells in frame.items()
-        if cells.dtype.kind == "f" and cells.hasnans and (cells.dropna() % 1 == 0).all()
+        if cells.dtype.kind == "f" and cells.hasnans and all(map(float.is_integer, map(float, cells.dropna())))
     ]
     for start in range(0, len(frame), _ROWS_AT_ONCE):
         for row in frame.iloc[start : start + _ROWS_AT_ONCE].to_dict("records"):

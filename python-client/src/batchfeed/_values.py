@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 # Takes the column's name, for messages, and the value.
 Reader = Callable[[Any, Any], Any]
@@ -70,7 +71,7 @@ def _text(column: Any, value: Any) -> str:
         if not value.isascii():
             value.encode()  # Refuses half of a surrogate pair.
         return value
-    if isinstance(value, bool):
+    if isinstance(value, bool | UUID):
         return str(value).lower()
     if isinstance(value, int | float | Decimal):
         return str(Decimal(str(value)))  # Spells a number as Java's BigDecimal does.

@@ -77,6 +77,11 @@ final class RegistryApi {
         if (matches(path, "schemas/ids/*")) {
             return schema(number(path.get(2)));
         }
+        if (matches(path, "schemas/ids/*/subjects")) {
+            return store.subjects().stream()
+                    .filter(subject -> store.versions(subject).contains(number(path.get(2))))
+                    .toList();
+        }
         if (matches(path, "schemas/guids/*")) {
             return schema(store.idOf(path.get(2)));
         }

@@ -49,7 +49,7 @@ final class Everything {
             }
             """;
 
-    static final Descriptor TYPE = compile();
+    static final Descriptor TYPE = compile(TEXT);
 
     private static final long[] NUMBERS = {0, 1, -1, 300, Integer.MIN_VALUE, Long.MIN_VALUE, Long.MAX_VALUE};
 
@@ -96,14 +96,16 @@ final class Everything {
         };
     }
 
-    private static Descriptor compile() {
+    /** The first message of a file. */
+    static Descriptor compile(String text) {
         try {
             FileDescriptor[] imports = {
                 StructProto.getDescriptor(), TimestampProto.getDescriptor(), WrappersProto.getDescriptor()
             };
-            byte[] file = Base64.getDecoder().decode(DescriptorWriter.asDescriptor(TEXT));
+            byte[] file = Base64.getDecoder().decode(DescriptorWriter.asDescriptor(text));
             return FileDescriptor.buildFrom(FileDescriptorProto.parseFrom(file), imports)
-                    .findMessageTypeByName("All");
+                    .getMessageTypes()
+                    .get(0);
         } catch (IOException | DescriptorValidationException e) {
             throw new AssertionError(e);
         }

@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import batchfeed.record.BadSentence;
+import batchfeed.record.Field;
 import batchfeed.record.JsonTree;
+import batchfeed.record.SentenceJson;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
@@ -99,6 +101,38 @@ class ProtoRecordTest {
             """)
     void brokenBytesAreRejectedWithTheCause(String fields, String hex, String cause) {
         assertRejected(fields, HexFormat.of().parseHex(hex), cause);
+    }
+
+    @Test
+    void aConversationIsTheSentenceThatItsJsonIs() throws IOException {
+        String schema = PROTO3 + """
+                import "google/protobuf/struct.proto";
+                message Chat { string id = 1; string text = 2; repeated Turn messages = 3; repeated google.protobuf.Struct tools = 4; }
+                message Turn { string role = 1; string content = 2; repeated Call tool_calls = 3; optional int32 weight = 4; }
+                message Call { string type = 1; Function function = 2; }
+                message Function { string name = 1; google.protobuf.Struct arguments = 2; }
+                """;
+        String chat = """
+                {"messages": [
+                  {"role": "user", "content": "Add them"},
+                  {"role": "assistant", "tool_calls": [{"type": "function", "function":
+                    {"name": "add", "arguments": {"b": [2, 0.5], "a": null}}}], "weight": 0},
+                  {"role": "tool", "content": "2.5"},
+                  {"role": "assistant", "content": "It is 2.5."}],
+                 "tools": [{"type": "function", "function": {"name": "add", "parameters": {}}}]}""";
+        DynamicMessage.Builder message = DynamicMessage.newBuilder(Everything.compile(schema));
+        JsonFormat.parser().merge(chat, message);
+        SentenceJson fields = new SentenceJson(name -> name, name -> true, List.of());
+        JsonNode read = ProtoRecord.read(
+                new ProtoSchema(List.of(schema)).first(),
+                message.build().toByteArray(),
+                0,
+                fields.keys()::contains,
+                null);
+        assertThat(read).isEqualTo(json(chat));
+        assertThat(fields.read(read).get(Field.MESSAGES))
+                .contains("\"b\":[2,0.5]")
+                .isEqualTo(fields.read(json(chat)).get(Field.MESSAGES));
     }
 
     @Test
