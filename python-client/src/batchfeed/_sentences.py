@@ -8,6 +8,7 @@ from typing import Any
 from batchfeed._chat import segments_of
 from batchfeed._conversation import MESSAGES, TOOLS, ConversationReader
 from batchfeed._description import Description
+from batchfeed._features import decoder_of
 from batchfeed._joined import joined, names_in
 from batchfeed._values import Reader, deeply_plain, number, plain, reader_of
 
@@ -48,7 +49,7 @@ class RowReader:
         self._conversations = (
             ConversationReader(fields) if any(MESSAGES in need for need in description.needs) else None
         )
-        self._class_names = _class_names(features)
+        self._decoded = decoder_of(features)
         self._is_first = True
         # Rows mostly share their keys, so the columns are worked out only when those change.
         self._keys: tuple[Any, ...] = ()
@@ -59,6 +60,8 @@ class RowReader:
             if not isinstance(text := plain(row), str | Mapping):
                 raise ValueError(f"expected a dict such as {{'text': '...'}}, not {type(row).__name__}")
             row = {"text": text} if isinstance(text, str) else text
+        if self._decoded is not None:
+            row = self._decoded(row)
         if (keys := tuple(row)) != self._keys:
             self._keys = keys
             self._columns = [
@@ -69,7 +72,7 @@ class RowReader:
         sentence = {}
         for field, column, reader in self._columns:
             try:
-                if (value := self._named(column, _cell(row, column))) is not None:
+                if (value := _cell(row, column)) is not None:
                     sentence[field] = reader(column, value)
             except ValueError:
                 if field in self._minded:
@@ -89,8 +92,14 @@ class RowReader:
     def _column(self, field: str, row: Mapping[Any, Any]) -> str | None:
         if field in self._fields:
             return self._fields[field]
-        feeds_name = self._description.fields.get(field, field)
-        return feeds_name if any(name in row for name in (feeds_name, *names_in(feeds_name))) else field
+        feeds_names = self._description.fields
+        if field in feeds_names and _gives(row, feeds_names[field], field):
+            return feeds_names[field]
+        # A column that is given to one field no longer feeds its namesake.
+        is_taken = field in self._fields.values() or any(
+            name == field and other not in row and other not in self._fields for other, name in feeds_names.items()
+        )
+        return None if is_taken and field in self._readers else field
 
     def _numbers(self, row: Mapping[Any, Any]) -> dict[str, float]:
         numbers = {}
@@ -110,17 +119,6 @@ class RowReader:
         sentence.pop("text", None)
         sentence.pop("target", None)
 
-    def _named(self, column: Any, value: Any) -> Any:
-        """A ClassLabel's name. Data sets mark an example that has no label with -1."""
-        names = self._class_names.get(column)
-        if names is None or value is None or isinstance(value, str):
-            return value
-        if isinstance(value, list):
-            return [self._named(column, plain(item)) for item in value]
-        if not isinstance(value, int) or not -1 <= value < len(names):
-            raise ValueError(f"{column!r} holds {value!r}, but its ClassLabel has {len(names)} names")
-        return None if value == -1 else names[value]
-
     def _refuse_misnamed(self, row: Mapping[Any, Any], sentence: Mapping[str, Any]) -> None:
         """Spares the user a whole data set in the rejected topic."""
         columns = ", ".join(map(repr, row))
@@ -138,6 +136,12 @@ class RowReader:
                 )
 
 
+def _gives(row: Mapping[Any, Any], feeds_name: str, field: str) -> bool:
+    """Whether the row has what the feed's name for a field points to. A path gives way to the field's own name."""
+    paths = names_in(feeds_name) or ([] if field in row else [feeds_name])
+    return feeds_name in row or any(path in row or path.partition(".")[0] in row for path in paths)
+
+
 def _is_path(column: Any) -> bool:
     return isinstance(column, str) and ("." in column or "{" in column)
 
@@ -153,10 +157,3 @@ def _cell(row: Any, column: Any) -> Any:
     for key in column.split("."):
         row = row.get(key) if isinstance(row, Mapping) else None
     return plain(row)
-
-
-def _class_names(features: Any) -> dict[str, list[str]]:
-    if not isinstance(features, Mapping):
-        return {}
-    items: dict[str, Any] = {column: getattr(feature, "feature", feature) for column, feature in features.items()}
-    return {column: item.names for column, item in items.items() if hasattr(item, "names")}

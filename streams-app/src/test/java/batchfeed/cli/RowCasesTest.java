@@ -34,22 +34,23 @@ class RowCasesTest {
                     JsonNode feed = file.get("feeds").get(each.get("feed").asText());
                     String row = each.get("row").asText();
                     if (each.get("sentence").isNull()) {
-                        assertThatThrownBy(() -> read(feed, row))
+                        assertThatThrownBy(() -> read(feed, row, each.path("fields")))
                                 .isInstanceOf(Failure.class)
                                 .hasMessageContaining("row.jsonl:1:");
                     } else {
-                        assertThat(read(feed, row)).containsExactly(each.get("sentence"));
+                        assertThat(read(feed, row, each.path("fields"))).containsExactly(each.get("sentence"));
                     }
                 }));
     }
 
-    private List<JsonNode> read(JsonNode feed, String row) {
+    private List<JsonNode> read(JsonNode feed, String row, JsonNode fields) {
         Reading reading = new Reading(folder)
                 .file("row.jsonl", row)
                 .file(
                         "feed.yaml",
                         "name: test\ntokenizer: {path: t.json}\n"
-                                + feed.get("keys").asText());
+                                + feed.get("keys").asText()
+                                + (feed.has("fields") ? "\nfields: " + feed.get("fields") : ""));
         FeedConfig config = FeedConfig.load(folder.resolve("feed.yaml"));
         assertThat(Sentence.FIELDS.stream()
                         .filter(config::reads)
@@ -57,7 +58,10 @@ class RowCasesTest {
                 .containsExactlyInAnyOrderElementsOf(
                         feed.get("reads").valueStream().map(JsonNode::asText).toList());
         List<JsonNode> sentences = new ArrayList<>();
-        reading.options("row.jsonl").read(config, sentence -> sentences.add(SentenceJson.write(sentence)), () -> {});
+        StringBuilder call = new StringBuilder("row.jsonl");
+        fields.forEachEntry((field, name) -> call.append(" --field " + field + "=" + name.asText("")));
+        reading.options(call.toString())
+                .read(config, sentence -> sentences.add(SentenceJson.write(sentence)), () -> {});
         return sentences;
     }
 }
