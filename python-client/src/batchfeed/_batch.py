@@ -13,7 +13,8 @@ class Batch(dict[str, Any]):
     """A model's keyword arguments: `model(**batch)`. Everything else about the batch is an attribute.
 
     `ids`, `sources`, `drawn`, `inputs`, `partitions`, `offsets`, `parts` and `lengths` have an item for each row, or in
-    a packed batch for each document.
+    a packed batch for each document. Where a sentence has several tensor rows, as a preference does, they have one item
+    for the sentence.
 
     The tensors of the config's `columns` are in `columns`. `batch[name]` finds them too, but they are not among the
     keys, so `**batch` keeps them from a model that has no such argument.

@@ -1,14 +1,19 @@
 package batchfeed.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import batchfeed.config.BatchConfig;
 import batchfeed.config.FeedConfig;
 import batchfeed.task.Axis;
 import batchfeed.task.Layout;
 import batchfeed.task.Output;
 import batchfeed.task.Row;
+import batchfeed.task.Side;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +32,8 @@ final class Budget {
     private final BatchConfig config;
     private final Output[] outputs;
     private final List<Axis> axes;
+    private final Map<Axis, Integer> places = new HashMap<>();
+    private final Side[] sides;
     private final boolean withStrings;
 
     /** With room for the longest name of an input topic, since looking up each row's would wait for memory. */
@@ -43,6 +50,8 @@ final class Budget {
         Set<Axis> used = new LinkedHashSet<>();
         tensorBytes(axis -> used.add(axis) ? 1 : 0);
         this.axes = List.copyOf(used);
+        axes.forEach(axis -> places.put(axis, places.size()));
+        this.sides = layout.sides().toArray(Side[]::new);
         this.withStrings = layout.outputs().stream().anyMatch(Output.Strings.class::isInstance);
     }
 
@@ -58,6 +67,14 @@ final class Budget {
     private int width(Row row, Axis axis) {
         int extent = row.example().extent(axis);
         return axis.rounded() && config.padToMultipleOf() > 1 ? config.roundUp(extent) : extent;
+    }
+
+    private int tokens(Row row) {
+        int tokens = sides.length == 0 ? row.example().length() : 0;
+        for (Side side : sides) {
+            tokens += side.tokens(row.example());
+        }
+        return tokens;
     }
 
     private long tensorBytes(ToIntFunction<Axis> widths) {
@@ -95,15 +112,13 @@ final class Budget {
 
         /** Takes the row if every bound allows; the first is always taken. */
         boolean offer(Row row) {
-            int length = row.example().length();
-            if (!rows.isEmpty() && !hasRoomFor(length)) {
+            int length = tokens(row);
+            if (!rows.isEmpty() && !hasRoomFor(length, row)) {
                 return false;
             }
             long own = ownBytes(row);
             boolean widens = widens(row);
-            long widened = widens
-                    ? tensorBytes(axis -> Math.max(widths[axes.indexOf(axis)], width(row, axis)))
-                    : paddedRowBytes;
+            long widened = widens ? tensorBytes(axis -> widened(row, axis)) : paddedRowBytes;
             if (!rows.isEmpty() && bytesBesidePadded + own + widened * (rows.size() + 1) > config.maxBytes()) {
                 stoppedByBytes = true;
                 return false;
@@ -131,22 +146,32 @@ final class Budget {
         Planner.Group group() {
             return new Planner.Group(
                     rows,
-                    stoppedByBytes ? Planner.End.BYTES : hasRoomFor(1) ? Planner.End.ROWS_RAN_OUT : Planner.End.BUDGET);
+                    stoppedByBytes
+                            ? Planner.End.BYTES
+                            : hasRoomFor(1, rows.get(0)) ? Planner.End.ROWS_RAN_OUT : Planner.End.BUDGET);
         }
 
-        private boolean hasRoomFor(int length) {
+        private boolean hasRoomFor(int length, Row row) {
             int count = rows.size() + 1;
-            int widest = Math.max(longest, length);
+            int widest = sides.length == 0 ? Math.max(longest, length) : 0;
+            long placesEach = config.roundUp(widest);
+            for (Side side : sides) {
+                int longestRow = side.longest(axis -> widened(row, axis));
+                widest = Math.max(widest, longestRow);
+                placesEach += (long) side.names().size() * config.roundUp(longestRow);
+            }
             for (int i = 0; i < config.limits().size(); i++) {
                 BatchConfig.Limit limit = config.limits().get(i);
                 if (widest > limit.longerThan() && count > limit.maxSentences()) {
                     return false;
                 }
             }
-            long tokens = config.countReal() || config.pack()
-                    ? realTokens + counted(length)
-                    : (long) count * config.roundUp(widest);
+            long tokens = config.countReal() || config.pack() ? realTokens + counted(length) : count * placesEach;
             return count <= config.maxSentences() && tokens <= config.maxTokens();
+        }
+
+        private int widened(Row row, Axis axis) {
+            return Math.max(widths[requireNonNull(places.get(axis))], width(row, axis));
         }
 
         private boolean widens(Row row) {

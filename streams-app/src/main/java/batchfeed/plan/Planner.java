@@ -2,6 +2,7 @@ package batchfeed.plan;
 
 import batchfeed.config.BatchConfig;
 import batchfeed.config.FeedConfig;
+import batchfeed.record.Field;
 import batchfeed.task.Layout;
 import batchfeed.task.Row;
 import java.util.List;
@@ -22,6 +23,9 @@ public interface Planner {
     static Planner of(FeedConfig feed, Layout layout) {
         BatchConfig config = feed.batch();
         Budget budget = new Budget(feed, layout);
+        if (feed.rules().knows(Field.NEGATIVES)) {
+            return new ContrastPlanner(budget, config.descending());
+        }
         return config.pack() ? new PackingPlanner(budget) : new SortingPlanner(budget, config.descending());
     }
 

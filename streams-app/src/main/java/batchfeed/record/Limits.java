@@ -8,6 +8,9 @@ public final class Limits {
     /** Items in any one list of a sentence. */
     public static final int SENTENCE_WORDS = 500_000;
 
+    /** Negatives of one sentence in an embedding batch. */
+    public static final int NEGATIVES = 100;
+
     /** Levels of JSON, YAML or Avro inside one another. */
     public static final int NESTING = 64;
 

@@ -24,7 +24,9 @@ public final class HumanReport implements Report {
     public HumanReport(PrintStream out, Layout layout, int drawings, boolean listsEveryBatch) {
         this.out = out;
         this.drawing = new BatchDrawing(layout);
-        this.summary = new Summary(layout.outputs().stream().anyMatch(Output.Packed.class::isInstance));
+        this.summary = new Summary(
+                layout.outputs().stream().anyMatch(Output.Packed.class::isInstance),
+                !layout.sides().isEmpty());
         this.drawingsLeft = drawings;
         this.listsEveryBatch = listsEveryBatch;
     }

@@ -16,6 +16,7 @@ final class Summary {
     private final NavigableMap<Integer, Long> rowsByLength = new TreeMap<>();
     private final Map<String, Long> rejectsByCode = new TreeMap<>();
     private final boolean packed;
+    private final boolean sided;
     private long batches;
     private long sentences;
     private long rows;
@@ -23,7 +24,8 @@ final class Summary {
     private long padding;
     private long truncated;
 
-    Summary(boolean packed) {
+    Summary(boolean packed, boolean sided) {
+        this.sided = sided;
         this.packed = packed;
     }
 
@@ -55,7 +57,8 @@ final class Summary {
         if (rows > 0) {
             lines.add("  lengths    shortest " + rowsByLength.firstKey() + ", median " + quantile(0.5) + ", 99% within "
                     + quantile(0.99) + ", longest " + rowsByLength.lastKey());
-            lines.addAll(packed ? packingLines() : paddingLines());
+            // The lengths of sentences with several rows do not tell how an unsorted batch would be padded.
+            lines.addAll(packed ? packingLines() : paddingLines().subList(0, sided ? 1 : 2));
             lines.add("  truncated  " + Wording.number(truncated));
         }
         long rejects =

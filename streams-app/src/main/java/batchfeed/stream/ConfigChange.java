@@ -11,7 +11,6 @@ import batchfeed.kafka.TopicScan;
 import batchfeed.meta.FeedDescription;
 import batchfeed.record.Field;
 import batchfeed.record.Schemas;
-import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
 
@@ -68,7 +67,7 @@ final class ConfigChange {
     private boolean wasNeeded(Field<?> target) {
         return recorded.needs().isEmpty()
                 ? Schemas.of(1).sentence().getField(target.name()) != null
-                : recorded.needs().contains(List.of(target.name()));
+                : recorded.needs().stream().skip(1).anyMatch(choices -> choices.contains(target.name()));
     }
 
     private void refuseIfAnyData(String change) {

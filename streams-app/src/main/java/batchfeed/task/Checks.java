@@ -3,6 +3,7 @@ package batchfeed.task;
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Settings;
 import batchfeed.config.TaskKind;
+import batchfeed.config.TaskRules;
 import batchfeed.error.Wording;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Reason;
@@ -63,6 +64,17 @@ final class Checks {
                 Reason.TOO_LONG,
                 "the row has " + Wording.count(length, "token") + ", and max-length and batch.max-tokens allow "
                         + config.maxLength());
+    }
+
+    /** For a task whose rows exist only for training and evaluating. */
+    static TaskRules training(TaskRules rules, Settings root) {
+        if (root.get("mode").choice(FeedConfig.Mode.TRAIN) == FeedConfig.Mode.INFERENCE) {
+            throw root.get("mode")
+                    .error(
+                            "task " + root.get("task").choice(TaskKind.class)
+                                    + " compares texts, so it has no inference; for single texts use task classification or causal-lm");
+        }
+        return rules;
     }
 
     /** The config's {@code vocabularies} has only these keys, and the first {@code needed} of them. */

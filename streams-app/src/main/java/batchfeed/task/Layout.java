@@ -4,6 +4,7 @@ import batchfeed.config.BatchConfig;
 import batchfeed.config.FeedConfig;
 import batchfeed.error.Wording;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Dtype;
 import batchfeed.record.Sentence;
 import batchfeed.tokenize.Tokenizer;
 import batchfeed.vocabulary.Vocabulary;
@@ -28,6 +29,15 @@ public record Layout(List<Output> outputs, boolean padsLeft, Map<String, List<In
         return outputs.stream().anyMatch(output -> output.name().equals(name));
     }
 
+    /** Empty if a sentence's example is its tensor row. */
+    public List<Side> sides() {
+        return outputs.stream()
+                .filter(Output.Sided.class::isInstance)
+                .map(output -> ((Output.Sided) output).side())
+                .distinct()
+                .toList();
+    }
+
     /**
      * Gives a sentence's examples the numbers of the config's {@code columns}.
      *
@@ -49,6 +59,7 @@ public record Layout(List<Output> outputs, boolean padsLeft, Map<String, List<In
         private final Set<String> targets = new HashSet<>();
         private final Map<String, List<IntFunction<String>>> spellings = new HashMap<>();
         private String latest = "";
+        private boolean eitherSide;
 
         Builder(FeedConfig config) {
             this.config = config;
@@ -105,6 +116,24 @@ public record Layout(List<Output> outputs, boolean padsLeft, Map<String, List<In
                     .standard(Output.Mask.ATTENTION);
         }
 
+        /** The same for the rows of a side. */
+        Builder tokens(Tokenizer tokenizer, String prefix, Side side) {
+            int pad = tokenizer.special().pad();
+            return standard(on(side, new Output.Padded(prefix + "input_ids", Column.IDS, Axis.TOKENS, pad)))
+                    .spelled(tokenizer::token)
+                    .standard(on(side, new Output.Mask(prefix + "attention_mask", Axis.TOKENS, Dtype.INT8, false)));
+        }
+
+        Output on(Side side, Output output) {
+            return new Output.Sided(side, output, config.batch().padToMultipleOf());
+        }
+
+        /** Lets the config pad the sides on the left. */
+        Builder onEitherSide() {
+            eitherSide = true;
+            return this;
+        }
+
         Layout build() {
             return build(false);
         }
@@ -112,7 +141,7 @@ public record Layout(List<Output> outputs, boolean padsLeft, Map<String, List<In
         Layout build(boolean leftByDefault) {
             BatchConfig.Side side = config.batch().paddingSide();
             boolean padsLeft = side == null ? leftByDefault : side == BatchConfig.Side.LEFT;
-            if (padsLeft && !offered.containsValue(Output.Mask.ATTENTION)) {
+            if (padsLeft && !eitherSide && !offered.containsValue(Output.Mask.ATTENTION)) {
                 throw config.settings()
                         .get("batch")
                         .get("padding-side")

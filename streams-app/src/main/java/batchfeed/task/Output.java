@@ -61,6 +61,28 @@ public sealed interface Output {
         }
     }
 
+    /** [B, TOKENS] int8: 1 on as many of a row's last tokens as its extent on the axis. */
+    record Ending(String name, Axis axis) implements Output {
+        @Override
+        public long rowBytes(ToIntFunction<Axis> widths) {
+            return widths.applyAsInt(Axis.TOKENS);
+        }
+    }
+
+    /** A tensor along the token axis of a side's rows, in place of the sentences'. Its width is a {@code multiple}. */
+    record Sided(Side side, Output each, int multiple) implements Output {
+        @Override
+        public String name() {
+            return each.name();
+        }
+
+        @Override
+        public long rowBytes(ToIntFunction<Axis> widths) {
+            int width = (side.longest(widths) + multiple - 1) / multiple * multiple;
+            return side.names().size() * each.rowBytes(axis -> width);
+        }
+    }
+
     /** [B, along, across]: 1 where the column's value along the first axis names the place on the second. */
     record OneHot(String name, Column<int[]> column, Axis along, Axis across, Dtype dtype) implements Output {
         @Override

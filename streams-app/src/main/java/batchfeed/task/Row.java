@@ -15,6 +15,11 @@ public record Row(
         @Nullable String source,
         int part,
         int parts) {
+    /** Another row of the same sentence. */
+    public Row with(Example other) {
+        return new Row(other, entry, id, source, part, parts);
+    }
+
     public long offset() {
         return entry.origin().offset();
     }

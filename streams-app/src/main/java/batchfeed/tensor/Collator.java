@@ -28,11 +28,13 @@ public final class Collator {
     private final BatchConfig config;
     private final String fingerprint;
     private final Labels labels;
+    private final boolean hasSides;
 
     /** A {@link Backend} must have been started. */
     public Collator(Layout layout, BatchConfig config, String fingerprint, Labels labels) {
         this.labels = labels;
         this.layout = layout;
+        this.hasSides = !layout.sides().isEmpty();
         this.config = config;
         this.fingerprint = fingerprint;
     }
@@ -41,12 +43,15 @@ public final class Collator {
         List<Tensor> tensors = new ArrayList<>();
         Map<String, List<List<String>>> strings = new LinkedHashMap<>();
         PaddedRows padded = new PaddedRows(rows, config, layout.padsLeft());
+        SideRows sides = hasSides ? new SideRows(rows, config, layout.padsLeft()) : null;
         try (Nd4jOps ops = new Nd4jOps()) {
             for (Output output : layout.outputs()) {
                 if (output instanceof Output.Strings) {
                     strings.put(
                             output.name(),
                             rows.stream().map(row -> row.example().strings()).toList());
+                } else if (sides != null && output instanceof Output.Sided sided) {
+                    sides.tensor(sided, ops).ifPresent(tensor -> tensors.add(withTrailingAxis(output, tensor)));
                 } else {
                     tensors.add(withTrailingAxis(
                             output,
@@ -82,7 +87,8 @@ public final class Collator {
             truncated += row.example().truncated() ? 1 : 0;
             targets += row.example().targets();
         }
-        long padding = config.pack() ? 0 : (long) count * padded.budgetedWidth() - real;
+        long padding =
+                sides != null ? sides.padding() : config.pack() ? 0 : (long) count * padded.budgetedWidth() - real;
         return new Batch(
                 fingerprint,
                 tensors,

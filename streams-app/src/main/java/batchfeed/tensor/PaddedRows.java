@@ -6,6 +6,7 @@ import batchfeed.record.Dtype;
 import batchfeed.record.Tensor;
 import batchfeed.task.Axis;
 import batchfeed.task.Column;
+import batchfeed.task.Example;
 import batchfeed.task.Output;
 import batchfeed.task.Row;
 import java.nio.ByteBuffer;
@@ -46,6 +47,9 @@ final class PaddedRows {
                     mask.dtype(),
                     new int[] {count, width},
                     ops.mask(extents(mask.axis()), width, padsLeft(mask.axis()), mask.marksPadding()));
+        }
+        if (output instanceof Output.Ending ending) {
+            return ending(ending);
         }
         if (output instanceof Output.OneHot oneHot) {
             int along = width(oneHot.along());
@@ -116,11 +120,24 @@ final class PaddedRows {
             long value = output.value().applyAsLong(row);
             if (output.dtype() == Dtype.INT64) {
                 bytes.putLong(value);
+            } else if (output.dtype() == Dtype.BOOL) {
+                bytes.put((byte) value);
             } else {
                 bytes.putInt(Math.toIntExact(value));
             }
         }
         return new Tensor(output.name(), output.dtype(), new int[] {count}, bytes.array());
+    }
+
+    private Tensor ending(Output.Ending output) {
+        int width = width(Axis.TOKENS);
+        byte[] data = new byte[count * width];
+        for (int row = 0; row < count; row++) {
+            Example example = rows.get(row).example();
+            int end = row * width + (padsLeft ? width : example.length());
+            Arrays.fill(data, end - example.extent(output.axis()), end, (byte) 1);
+        }
+        return new Tensor(output.name(), Dtype.INT8, new int[] {count, width}, data);
     }
 
     private Tensor multiHot(Output.MultiHot output) {
