@@ -53,14 +53,14 @@ def test_a_row_is_read_as_the_command_reads_it(case):
 def test_a_field_that_this_client_never_heard_of_is_posted_if_the_feed_reads_it():
     schema = json.loads(SCHEMA)
     schema["fields"] += [
-        {"name": "negatives", "type": ["null", {"type": "array", "items": "string"}], "default": None},
+        {"name": "hints", "type": ["null", {"type": "array", "items": "string"}], "default": None},
         {"name": "views", "type": ["null", "long"], "default": None},
         {"name": "image", "type": ["null", "bytes"], "default": None},
     ]
     row = {"text": "t", "wrong": np.array(["x", "y"]), "views": 2**40, "image": b""}
-    keys = {"fields": {"negatives": "wrong"}, "sentence_schema": json.dumps(schema)}
+    keys = {"fields": {"hints": "wrong"}, "sentence_schema": json.dumps(schema)}
     assert read([row], reads=["text"], **keys) == [{"text": "t"}]
-    assert read([row], reads=["negatives", "views"], **keys) == [{"text": "t", "negatives": ["x", "y"], "views": 2**40}]
+    assert read([row], reads=["hints", "views"], **keys) == [{"text": "t", "hints": ["x", "y"], "views": 2**40}]
     with pytest.raises(ValueError, match="upgrade the Python package"):
         read([row], reads=["image"], **keys)
 

@@ -25,7 +25,7 @@ class ConversationReader:
         if self._is_left_out:
             return
         messages = cell(MESSAGES)
-        if not _is_given(messages) and not self._is_named:
+        if not is_given(messages) and not self._is_named:
             messages = cell("conversations")
         if not self._is_named and (sentence.get("text", "").strip() or sentence.get("segments")):
             if isinstance(messages, list) and not self._told_of_both:
@@ -35,18 +35,18 @@ class ConversationReader:
                     "to take the conversation, pass fields={'text': None}"
                 )
             return
-        if not _is_given(messages) and not self._is_named and isinstance(prompt := cell("prompt"), list | tuple):
+        if not is_given(messages) and not self._is_named and isinstance(prompt := cell("prompt"), list | tuple):
             # As in TRL, only the completion is learned.
             messages = [*map(_unlearned, _objects("prompt", prompt)), *_objects("completion", cell("completion") or [])]
-        if _is_given(messages):
+        if is_given(messages):
             sentence.pop("text", None)
             sentence.pop("segments", None)
-            sentence[MESSAGES] = _json(MESSAGES, messages)
-        if _is_given(tools := cell(TOOLS)):
-            sentence[TOOLS] = _json(TOOLS, tools)
+            sentence[MESSAGES] = as_json(MESSAGES, messages)
+        if is_given(tools := cell(TOOLS)):
+            sentence[TOOLS] = as_json(TOOLS, tools)
 
 
-def _is_given(value: Any) -> bool:
+def is_given(value: Any) -> bool:
     return bool(value.strip()) if isinstance(value, str) else value is not None
 
 
@@ -64,7 +64,7 @@ def _objects(name: str, value: Any) -> list[dict[str, Any]]:
     return value
 
 
-def _json(name: str, value: Any) -> str:
+def as_json(name: str, value: Any) -> str:
     """A string is a table's cell, which holds the list as JSON or as Python prints it."""
     if not isinstance(value, str):
         objects = _objects(name, value)

@@ -42,7 +42,7 @@ class Lookout:
         self._looks = ThreadPoolExecutor(1, "batchfeed-lookout")  # A send must not wait for Kafka.
         self._last_look: Future[None] | None = None
         self._warned: set[str] = set()
-        is_optional = "target" in (description.reads or ()) and ["target"] not in description.needs
+        is_optional = "target" in (description.reads or ()) and all(need[0] != "target" for need in description.needs)
         self._watches_targets = is_optional and not description.join
         self._first_has_target: bool | None = None
 

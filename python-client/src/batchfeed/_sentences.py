@@ -10,6 +10,7 @@ from batchfeed._conversation import MESSAGES, TOOLS, ConversationReader
 from batchfeed._description import Description
 from batchfeed._features import decoder_of
 from batchfeed._joined import joined, names_in
+from batchfeed._sides import SideReader, has_sides
 from batchfeed._values import Reader, deeply_plain, number, plain, reader_of
 
 # Release 0.1.0 describes no schema, and reads this one.
@@ -46,9 +47,14 @@ class RowReader:
         self._description = description
         self._fields = fields
         self._chat_template = chat_template
-        self._conversations = (
-            ConversationReader(fields) if any(MESSAGES in need for need in description.needs) else None
-        )
+        taken = {*reads}.difference(description.columns)
+        self._sides = SideReader(taken, fields) if has_sides(taken) else None
+        if self._sides is not None:
+            if chat_template is not None:
+                raise ValueError(f"{description.task} renders conversations in the feed; leave chat_template= out")
+            self._readers = {name: reader for name, reader in self._readers.items() if name not in self._sides.fields}
+        takes_messages = self._sides is None and any(MESSAGES in need for need in description.needs)
+        self._conversations = ConversationReader(fields) if takes_messages else None
         self._decoded = decoder_of(features)
         self._is_first = True
         # Rows mostly share their keys, so the columns are worked out only when those change.
@@ -79,6 +85,8 @@ class RowReader:
                     raise
         if self._description.columns and (numbers := self._numbers(row)):
             sentence[COLUMNS] = numbers
+        if self._sides is not None:
+            self._sides.add_to(sentence, row, lambda name: self._column(name, row), lambda column: _cell(row, column))
         if self._chat_template is not None:
             self._render(row, sentence)
         if self._conversations is not None and not (self._chat_template is not None and "segments" in sentence):

@@ -84,9 +84,9 @@ public record BatchConfig(
         return (length + padToMultipleOf - 1) / padToMultipleOf * padToMultipleOf;
     }
 
-    /** The longest row that the token budget admits on its own. */
-    int longestRow() {
-        return countReal ? maxTokens : maxTokens / padToMultipleOf * padToMultipleOf;
+    /** The longest row of which the token budget admits this many. */
+    int longestRow(int rows) {
+        return countReal ? maxTokens / rows : maxTokens / rows / padToMultipleOf * padToMultipleOf;
     }
 
     static BatchConfig read(Settings section) {

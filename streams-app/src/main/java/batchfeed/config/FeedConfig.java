@@ -129,22 +129,26 @@ public record FeedConfig(
                 || (field.equals(Field.COLUMNS.name()) && !columns.isEmpty())
                 || columns.contains(field)
                 || require.contains(field)
-                || rules.read().stream().anyMatch(read -> read.name().equals(field));
+                || takes(field);
+    }
+
+    /** Whether the task itself reads a field of this name, or takes the name for one of its fields. */
+    public boolean takes(String name) {
+        return rules.otherNames().contains(name)
+                || rules.read().stream().anyMatch(read -> read.name().equals(name));
     }
 
     /** What a sentence must have: one field or column of each list. The task's input comes first. */
     public List<List<String>> needs() {
         List<List<String>> needs = new ArrayList<>();
-        needs.add(rules.fields(TaskRules.Role.INPUT).stream().map(Field::name).toList());
-        Stream.of(
+        needs.add(rules.choices(rules.fields(TaskRules.Role.INPUT)));
+        Stream.concat(
                         rules.fields(TaskRules.Role.TARGET).stream()
                                 .filter(field -> hasTargets())
-                                .map(Field::name),
-                        require.stream(),
-                        columns.stream())
-                .flatMap(names -> names)
+                                .map(field -> rules.choices(List.of(field))),
+                        Stream.concat(require.stream(), columns.stream()).map(List::of))
                 .distinct()
-                .forEach(name -> needs.add(List.of(name)));
+                .forEach(needs::add);
         return needs;
     }
 

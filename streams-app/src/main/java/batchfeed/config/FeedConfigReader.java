@@ -129,7 +129,7 @@ final class FeedConfigReader {
             throw root.get("overflow")
                     .error("task " + task + " cannot split a sentence; choose another, such as reject");
         }
-        List<String> columns = columns();
+        List<String> columns = columns(rules);
         Stages stages = Stages.read(root, rules, columns);
         String name = Topics.readName(root.get("name"), 160);
         BatchConfig batch = BatchConfig.read(root.get("batch"));
@@ -150,7 +150,9 @@ final class FeedConfigReader {
                 rules,
                 columns,
                 require(),
-                Math.min(root.get("max-length").integer(512, 1, BatchConfig.LONGEST_ROW), batch.longestRow()),
+                Math.min(
+                        root.get("max-length").integer(512, 1, BatchConfig.LONGEST_ROW),
+                        batch.longestRow(rules.hasSides() ? 2 : 1)),
                 tensors(),
                 WindowConfig.read(root.get("window")),
                 batch,
@@ -186,16 +188,19 @@ final class FeedConfigReader {
         return names;
     }
 
-    private List<String> columns() {
+    private List<String> columns(TaskRules rules) {
         for (Settings column : root.get("columns").items()) {
             if (!column.string().matches("[A-Za-z_]\\w{0,63}")) {
                 throw column.error(
                         "a column's name has letters, digits and '_'; 'fields' or --field maps any other name to it");
             }
-            if (Field.named(column.string())
-                    .filter(field ->
-                            field.type() != Field.Type.NUMBER && !field.type().isJson())
-                    .isPresent()) {
+            // A field that came after columns leaves its name to them, unless the task reads it.
+            if (rules.otherNames().contains(column.string())
+                    || Field.named(column.string())
+                            .filter(field -> field.since() > 2
+                                    ? rules.hasSides() && rules.knows(field)
+                                    : field.type() != Field.Type.NUMBER)
+                            .isPresent()) {
                 throw column.error(column.string()
                         + " is a field of every sentence; choose another name, and map it with 'fields' or --field");
             }

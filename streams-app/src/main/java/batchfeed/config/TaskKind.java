@@ -12,7 +12,10 @@ public enum TaskKind {
     TRANSLATION("TranslationType"),
     SEQ2SEQ("Seq2SeqTask$Type"),
     CAUSAL_LM("CausalLmTask$Type"),
-    MASKED_LM("MaskedLmTask$Type");
+    MASKED_LM("MaskedLmTask$Type"),
+    PREFERENCE("PreferenceTask$Type"),
+    FEEDBACK("FeedbackTask$Type"),
+    EMBEDDING("EmbeddingTask$Type");
 
     private final String typeName;
 

@@ -1,9 +1,11 @@
 package batchfeed.config;
 
 import batchfeed.record.Field;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The fields that a configured task reads, in their roles, and what it can do with its rows. Its task fills it in. */
@@ -19,6 +21,8 @@ public final class TaskRules {
 
     private final Map<Field<?>, Role> roles = new LinkedHashMap<>();
     private final Map<String, String> variant = new LinkedHashMap<>();
+    private final Map<Field<?>, List<Field<?>>> standIns = new LinkedHashMap<>();
+    private final List<String> otherNames = new ArrayList<>();
     private final boolean withTargets;
     private FeedConfig.Overflow overflow;
     private @Nullable Field<?> labelField;
@@ -26,6 +30,7 @@ public final class TaskRules {
     private boolean splits;
     private boolean packs;
     private boolean featured;
+    private boolean sided;
 
     TaskRules(Field<?> input, FeedConfig.Mode mode, FeedConfig.Overflow overflow) {
         this.withTargets = mode != FeedConfig.Mode.INFERENCE;
@@ -52,6 +57,25 @@ public final class TaskRules {
     /** Notes a key of the task's own whose value decides what kind of batch a sentence gives. */
     public TaskRules withVariant(String key, Enum<?> value) {
         variant.put(key, Settings.nameOf(value));
+        return this;
+    }
+
+    /** Fields that a sentence may have in place of a needed one. */
+    public TaskRules withStandIns(Field<?> needed, Field<?>... others) {
+        standIns.put(needed, List.of(others));
+        List.of(others).forEach(other -> roles.putIfAbsent(other, Role.OPTIONAL_TARGET));
+        return this;
+    }
+
+    /** What its library's data sets call its fields, among the names that {@link batchfeed.record.SideJson} knows. */
+    public TaskRules withOtherNames(String... names) {
+        otherNames.addAll(List.of(names));
+        return this;
+    }
+
+    /** A sentence gives two tensor rows or more. */
+    public TaskRules withSides() {
+        sided = true;
         return this;
     }
 
@@ -92,6 +116,23 @@ public final class TaskRules {
     /** The fields that it reads in this mode. */
     public List<Field<?>> read() {
         return withTargets ? fields(Role.values()) : fields(Role.INPUT, Role.OPTIONAL_INPUT);
+    }
+
+    /** The names of these fields, then of their stand-ins. */
+    List<String> choices(List<Field<?>> needed) {
+        return Stream.concat(
+                        needed.stream(),
+                        needed.stream().flatMap(field -> standIns.getOrDefault(field, List.of()).stream()))
+                .map(Field::name)
+                .toList();
+    }
+
+    public List<String> otherNames() {
+        return List.copyOf(otherNames);
+    }
+
+    public boolean hasSides() {
+        return sided;
     }
 
     public Map<String, String> variant() {

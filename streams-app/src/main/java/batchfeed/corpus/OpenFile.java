@@ -174,7 +174,9 @@ final class OpenFile implements Sentences {
                 inspected.add(() -> sentence);
                 sentences++;
                 characters += roughLength(sentence, false);
-                settings.names().stream().filter(sentence::has).forEach(seen::add);
+                settings.names().stream()
+                        .filter(field -> settings.isIn(sentence, field))
+                        .forEach(seen::add);
             } catch (BadLine bad) {
                 if (!settings.skipBad() && !settings.missingFrom(seen).isEmpty()) {
                     // It may be the very cause of the missing fields.

@@ -6,6 +6,7 @@ import batchfeed.record.Field;
 import batchfeed.record.JoinedField;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceJson;
+import batchfeed.record.SideJson;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashSet;
@@ -152,6 +153,20 @@ public record ReadSettings(Map<String, String> fields, ColumnOptions columns, bo
         return JoinedField.of(other) == null ? List.of(name, other) : List.of(other, name);
     }
 
+    /** What the task's library calls the field. A record may have several of them. */
+    List<String> otherNamesOf(String field) {
+        return SideJson.otherNames(field, this::nameOf, this::isTaken);
+    }
+
+    /** Whether the sentence has the field, as itself or as the messages that the task takes for it. */
+    boolean isIn(Sentence sentence, String name) {
+        return sentence.has(name)
+                || (isTaken("prompt")
+                        && Field.named(name)
+                                .map(field -> sentence.get(field.asMessages()))
+                                .isPresent());
+    }
+
     /** Whether a record's key of this name may be looked at. */
     Predicate<String> keys() {
         Set<String> outermost = new HashSet<>(json().keys());
@@ -166,7 +181,7 @@ public record ReadSettings(Map<String, String> fields, ColumnOptions columns, bo
         return fields.containsKey(name)
                 || names().stream()
                         .filter(field -> minds(field) || isCarried(field))
-                        .flatMap(field -> sourcesOf(field).stream())
+                        .flatMap(field -> Stream.concat(sourcesOf(field).stream(), otherNamesOf(field).stream()))
                         .anyMatch(source -> JoinedField.namesIn(source).contains(name));
     }
 
@@ -193,6 +208,10 @@ public record ReadSettings(Map<String, String> fields, ColumnOptions columns, bo
     }
 
     SentenceJson json() {
-        return new SentenceJson(this::nameOf, this::minds, wanted.columns());
+        return new SentenceJson(this::nameOf, this::minds, wanted.columns(), SideJson.of(this::nameOf, this::isTaken));
+    }
+
+    private boolean isTaken(String name) {
+        return wanted.reads().test(name) && !wanted.columns().contains(name);
     }
 }

@@ -17,6 +17,7 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
 /**
@@ -125,6 +126,11 @@ record TableHeader(long line, Dialect dialect, List<String> names) {
 
     /** The names under which the table has all that makes up a field; empty if it lacks the field. */
     List<String> sourcesOf(String field, ReadSettings settings) {
+        if (settings.otherNamesOf(field).stream().anyMatch(this::has)) {
+            return Stream.concat(settings.otherNamesOf(field).stream(), Stream.of(field))
+                    .filter(this::has)
+                    .toList();
+        }
         for (String source : settings.sourcesOf(field)) {
             List<String> parts = has(source) ? List.of(source) : JoinedField.namesIn(source);
             if (parts.stream().allMatch(this::has)) {

@@ -110,7 +110,7 @@ final class Dedupe {
         if (normalized) {
             for (Field<?> field : compared) {
                 List<String> texts = sentence.texts(field);
-                if (field.type().isJson()) { // It matters who said a word.
+                if (field.type().isJson() || field.type() == Field.Type.TEXTS) { // It matters which one has a word.
                     texts.forEach(text -> addWords(content, List.of(text)));
                 } else {
                     addWords(content, texts);

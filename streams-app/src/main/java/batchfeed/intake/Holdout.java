@@ -85,10 +85,10 @@ public final class Holdout {
     private static void read(Stages.HeldOut file, FeedConfig config, Consumer<Sentence> action) {
         ReadSettings.Wanted wanted = new ReadSettings.Wanted(
                 config.needs().subList(0, 1),
-                name -> config.reads(name)
+                name -> config.takes(name)
                         && Field.named(name)
-                                .filter(field -> field.type().isLanguage())
-                                .isPresent(),
+                                .map(field -> field.type().isLanguage())
+                                .orElse(true),
                 List.of(),
                 false);
         Format format = file.settings().get("format").optional(named -> named.choice(Format.class));
@@ -125,7 +125,9 @@ public final class Holdout {
                 : inputFields.stream()
                         .flatMap(field -> texts(sentence, field, Conversation.USER::equals).stream())
                         .toList();
-        long[] words = WordHashes.of(texts);
+        // A preference may have its prompt only at the start of its answers.
+        long[] words = WordHashes.of(
+                texts.isEmpty() ? texts(sentence, Field.CHOSEN_MESSAGES, Conversation.USER::equals) : texts);
         return words.length == 0 ? OptionalLong.empty() : OptionalLong.of(hash(words, 0, words.length));
     }
 
@@ -136,7 +138,7 @@ public final class Holdout {
     }
 
     private static List<String> texts(Sentence sentence, Field<?> field, Predicate<String> roles) {
-        return field.equals(Field.MESSAGES) ? Conversation.texts(sentence, roles) : sentence.texts(field);
+        return field.type() == Field.Type.MESSAGES ? Conversation.texts(sentence, field, roles) : sentence.texts(field);
     }
 
     private static long hash(long[] words, int from, int to) {

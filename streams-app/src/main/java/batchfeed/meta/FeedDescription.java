@@ -119,10 +119,14 @@ public record FeedDescription(
                 fingerprint.spent(),
                 Schemas.SENTENCE.toString(),
                 // An earlier client would post a list that it finds here as text. A later one looks in the needs.
-                Field.ALL.stream()
-                        .filter(field -> !field.type().isJson())
-                        .map(Field::name)
-                        .filter(config::reads)
+                Stream.concat(
+                                Field.ALL.stream()
+                                        .filter(field -> !field.type().isJson())
+                                        .filter(field -> field.since() <= 2
+                                                || !config.columns().contains(field.name()))
+                                        .map(Field::name)
+                                        .filter(config::reads),
+                                config.rules().otherNames().stream())
                         .toList(),
                 config.needs(),
                 config.columns(),

@@ -77,6 +77,7 @@ final class TaskRows {
                 (config.batch().pack() ? rows.packed() : rows.tokens().content("labels", "T"))
                         .targets(new Measure("labels", IGNORED, 1));
             case MASKED_LM -> rows.tokens().content("labels", "T").targets(filled("labels", IGNORED));
+            case PREFERENCE, FEEDBACK, EMBEDDING -> rows.targets();
         };
     }
 

@@ -40,7 +40,9 @@ public final class Lookout implements Consumer<Sentence> {
         needs = Stream.concat(feed.needs().stream(), feed.columns().stream().map(List::of))
                 .toList();
         String target = Field.TARGET.name();
-        watchesTargets = feed.reads().contains(target) && !needs.contains(List.of(target)) && !feed.join();
+        watchesTargets = feed.reads().contains(target)
+                && needs.stream().noneMatch(need -> need.contains(target))
+                && !feed.join();
     }
 
     @Override

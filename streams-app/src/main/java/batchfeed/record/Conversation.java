@@ -15,6 +15,10 @@ public record Conversation(ArrayNode messages, @Nullable ArrayNode tools) {
     public static final String USER = "user";
     public static final String ASSISTANT = "assistant";
 
+    /** Those that hold messages. */
+    static final List<Field<String>> FIELDS =
+            List.of(Field.MESSAGES, Field.TARGET_MESSAGES, Field.CHOSEN_MESSAGES, Field.REJECTED_MESSAGES);
+
     /** The keys of a message, or of a part of its content, that hold language. */
     private static final List<String> TEXT_KEYS =
             List.of("reasoning_content", "thinking", "reasoning", "content", "text");
@@ -30,23 +34,26 @@ public record Conversation(ArrayNode messages, @Nullable ArrayNode tools) {
 
     /** The same sentence, with the texts of the roles that pass changed. */
     public static Sentence withTexts(Sentence sentence, Predicate<String> roles, UnaryOperator<String> change) {
-        String stored = sentence.get(Field.MESSAGES);
-        if (stored == null) {
-            return sentence;
+        Sentence changed = sentence;
+        for (Field<String> field : FIELDS) {
+            String stored = sentence.get(field);
+            if (stored != null) {
+                ArrayNode messages = parse(stored);
+                eachText(
+                        messages,
+                        roles,
+                        (holder, key) ->
+                                holder.put(key, change.apply(holder.get(key).asText())));
+                changed = changed.toBuilder().set(field, messages.toString()).build();
+            }
         }
-        ArrayNode messages = parse(stored);
-        eachText(
-                messages,
-                roles,
-                (holder, key) -> holder.put(key, change.apply(holder.get(key).asText())));
-        return sentence.toBuilder().set(Field.MESSAGES, messages.toString()).build();
+        return changed;
     }
 
     /** What the roles that pass have said. */
-    public static List<String> texts(Sentence sentence, Predicate<String> roles) {
-        String stored = sentence.get(Field.MESSAGES);
+    public static List<String> texts(Sentence sentence, Field<?> field, Predicate<String> roles) {
         List<String> texts = new ArrayList<>();
-        if (stored != null) {
+        if (sentence.get(field) instanceof String stored) {
             eachText(
                     parse(stored),
                     roles,
@@ -70,7 +77,7 @@ public record Conversation(ArrayNode messages, @Nullable ArrayNode tools) {
         return (text != null && !text.isBlank()) || (segments != null && !segments.isEmpty());
     }
 
-    static ArrayNode parse(String stored) {
+    public static ArrayNode parse(String stored) {
         return ConversationJson.list(Field.MESSAGES.name(), stored);
     }
 

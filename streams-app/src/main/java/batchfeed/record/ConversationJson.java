@@ -11,23 +11,29 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Brings a conversation from any form that data sets have into the one that a sentence holds. Safe on many threads. */
 public final class ConversationJson {
-    private static final String SHARE_GPT = "conversations";
+    static final String SHARE_GPT = "conversations";
     private static final String PROMPT = "prompt";
     private static final String COMPLETION = "completion";
 
     /** Where a record that has no {@code messages} may have them. */
     public static final List<String> OTHER_KEYS = List.of(SHARE_GPT, PROMPT, COMPLETION);
 
+    private static final List<Field<String>> LISTS =
+            Stream.concat(Conversation.FIELDS.stream(), Stream.of(Field.TOOLS)).toList();
     private static final Logger LOG = LoggerFactory.getLogger(ConversationJson.class);
     private static final Pattern LIST_OF_OBJECTS = Pattern.compile("\\s*+\\[\\s*+['\"]?\\{");
     private static final ObjectMapper JSON = JsonMapper.builder(JsonFactory.builder()
@@ -73,14 +79,19 @@ public final class ConversationJson {
 
     /** For a sentence under our own schema, whose producer may have written any of the forms. */
     static Sentence tidied(Sentence sentence) {
-        String messages = sentence.get(Field.MESSAGES);
-        String tools = sentence.get(Field.TOOLS);
-        return messages == null && tools == null
-                ? sentence
-                : set(
-                        sentence.toBuilder(),
-                        JSON.getNodeFactory().textNode(messages),
-                        JSON.getNodeFactory().textNode(tools));
+        Map<Field<?>, JsonNode> lists = null;
+        for (Field<String> field : LISTS) {
+            if (sentence.get(field) != null) {
+                lists = lists == null ? new HashMap<>() : lists;
+                lists.put(field, JSON.getNodeFactory().textNode(sentence.get(field)));
+            }
+        }
+        if (lists == null) {
+            return sentence;
+        }
+        Sentence.Builder builder = sentence.toBuilder();
+        store(lists, builder::set);
+        return builder.build();
     }
 
     /** @param text JSON, or a list as Python prints it */
@@ -89,17 +100,33 @@ public final class ConversationJson {
     }
 
     private static Sentence set(Sentence.Builder builder, @Nullable JsonNode messages, @Nullable JsonNode tools) {
-        ArrayNode turns = objects(Field.MESSAGES.name(), messages);
+        Map<Field<?>, JsonNode> lists = new HashMap<>();
+        lists.put(Field.MESSAGES, messages == null ? JSON.nullNode() : messages);
+        lists.put(Field.TOOLS, tools == null ? JSON.nullNode() : tools);
+        store(lists, builder::set);
+        return builder.build();
+    }
+
+    /** Hands on each of a record's lists of messages, and its tools, as a sentence holds them; null for a blank one. */
+    static void store(Map<Field<?>, JsonNode> lists, BiConsumer<Field<String>, @Nullable String> sentence) {
+        Map<Field<String>, ArrayNode> parsed = new LinkedHashMap<>();
+        LISTS.stream()
+                .filter(lists::containsKey)
+                .forEach(field -> parsed.put(field, objects(field.name(), lists.get(field))));
         // A table gives every message the keys of all, so a null in a user's shows that the nulls were filled in.
-        boolean isFilled = turns.valueStream()
+        boolean isFilled = parsed.values().stream()
+                .flatMap(JsonNode::valueStream)
                 .anyMatch(message -> Conversation.role(message).equals(Conversation.USER)
                         && message.valueStream().anyMatch(JsonNode::isNull));
-        ArrayNode tidy = JSON.createArrayNode();
-        turns.forEach(message -> tidy.add(Messages.checked((ObjectNode) plain(message, isFilled, false))));
-        JsonNode schemas = plain(objects(Field.TOOLS.name(), tools), isFilled, false);
-        return builder.set(Field.MESSAGES, isGiven(messages) ? stored(tidy) : null)
-                .set(Field.TOOLS, schemas.isEmpty() ? null : stored(schemas))
-                .build();
+        parsed.forEach((field, items) -> {
+            boolean isTools = field.equals(Field.TOOLS);
+            ArrayNode tidy = JSON.createArrayNode();
+            for (JsonNode item : items) {
+                ObjectNode plain = (ObjectNode) plain(item, isFilled, false);
+                tidy.add(isTools ? plain : Messages.checked(plain));
+            }
+            sentence.accept(field, (isTools ? !tidy.isEmpty() : isGiven(lists.get(field))) ? stored(tidy) : null);
+        });
     }
 
     /** As in TRL, only the completion is learned. */

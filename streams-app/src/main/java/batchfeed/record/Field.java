@@ -19,6 +19,7 @@ public final class Field<T> {
         TEXT,
         NAMES,
         WORDS,
+        TEXTS,
         INTEGERS,
         SEGMENTS,
         NUMBER,
@@ -39,7 +40,7 @@ public final class Field<T> {
 
         /** Whether it holds language, which transforms edit and tokenizers read. */
         public boolean isLanguage() {
-            return this == TEXT || this == WORDS || this == SEGMENTS || this == MESSAGES;
+            return this == TEXT || this == TEXTS || this == WORDS || this == SEGMENTS || this == MESSAGES;
         }
     }
 
@@ -66,8 +67,17 @@ public final class Field<T> {
     public static final Field<Double> SCORE = add("score", Type.NUMBER, 2, "score", "label", "rating", "similarity");
     public static final Field<String> MESSAGES = add("messages", Type.MESSAGES, 3, "conversation", "dialog", "chat");
     public static final Field<String> TOOLS = add("tools", Type.TOOLS, 3, "function");
+    public static final Field<String> CHOSEN = add("chosen", Type.TEXT, 3, "prefer", "accept", "win", "good", "better");
+    public static final Field<String> REJECTED = add("rejected", Type.TEXT, 3, "reject", "los", "bad", "worse");
+    public static final Field<List<String>> NEGATIVES = add("negatives", Type.TEXTS, 3, "neg");
+    public static final Field<String> TARGET_MESSAGES = add("target_messages", Type.MESSAGES, 3);
+    public static final Field<String> CHOSEN_MESSAGES = add("chosen_messages", Type.MESSAGES, 3);
+    public static final Field<String> REJECTED_MESSAGES = add("rejected_messages", Type.MESSAGES, 3);
 
     public static final List<Field<?>> ALL = List.copyOf(TABLE);
+
+    private static final Map<Field<?>, Field<?>> AS_MESSAGES =
+            Map.of(TEXT, MESSAGES, TARGET, TARGET_MESSAGES, CHOSEN, CHOSEN_MESSAGES, REJECTED, REJECTED_MESSAGES);
 
     private final int place;
     private final String name;
@@ -116,6 +126,12 @@ public final class Field<T> {
      */
     public boolean isAlwaysTaken() {
         return since == 1;
+    }
+
+    /** Where a prompt or an answer goes that comes as a list of messages. Any other field gives itself. */
+    @SuppressWarnings("unchecked") // Only fields of strings are in the map.
+    public Field<T> asMessages() {
+        return (Field<T>) AS_MESSAGES.getOrDefault(this, this);
     }
 
     /** Parts of the names that corpora give it, for advice. */

@@ -85,11 +85,11 @@ public final class Sentence {
             return List.of();
         }
         if (field.type() == Field.Type.MESSAGES) {
-            return Conversation.texts(this, role -> true);
+            return Conversation.texts(this, field, role -> true);
         }
         return value instanceof String text
                 ? List.of(text)
-                : field.type() == Field.Type.WORDS
+                : field.type() != Field.Type.SEGMENTS
                         ? (List<String>) value
                         : ((List<Segment>) value).stream().map(Segment::text).toList();
     }

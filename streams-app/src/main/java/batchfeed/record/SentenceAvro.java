@@ -66,7 +66,7 @@ public final class SentenceAvro {
     private static Object read(AvroInput in, Field.Type type) {
         return switch (type) {
             case NAME, TEXT, MESSAGES, TOOLS -> in.string();
-            case NAMES, WORDS -> in.strings(Limits.SENTENCE_WORDS);
+            case NAMES, WORDS, TEXTS -> in.strings(Limits.SENTENCE_WORDS);
             case INTEGERS -> in.array(Limits.SENTENCE_WORDS, in::integer);
             case SEGMENTS -> in.array(Limits.SENTENCE_WORDS, () -> new Sentence.Segment(in.string(), in.bool()));
             case NUMBER -> in.decimal();
@@ -82,12 +82,12 @@ public final class SentenceAvro {
 
     @SuppressWarnings("unchecked") // As the field's type says.
     private static AvroOutput write(AvroOutput out, Field.Type type, Object value) {
-        if (type.isList() && ((List<?>) value).size() > Limits.SENTENCE_WORDS) {
-            throw tooLarge(Wording.count(((List<?>) value).size(), "word"), Limits.SENTENCE_WORDS);
+        if (value instanceof List<?> items && items.size() > Limits.SENTENCE_WORDS) {
+            throw tooLarge(Wording.count(items.size(), "word"), Limits.SENTENCE_WORDS);
         }
         return switch (type) {
             case NAME, TEXT, MESSAGES, TOOLS -> out.string((String) value);
-            case NAMES, WORDS -> out.strings((List<String>) value);
+            case NAMES, WORDS, TEXTS -> out.strings((List<String>) value);
             case INTEGERS -> out.array((List<Integer>) value, item -> out.number(item));
             case SEGMENTS ->
                 out.array(

@@ -29,7 +29,7 @@ public final class SentenceJson {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     /** @param nested where a name with dots leads, if the object has no such key */
-    private record Key(
+    record Key(
             String name,
             @Nullable JsonPointer nested,
             @Nullable JoinedField joined,
@@ -57,6 +57,13 @@ public final class SentenceJson {
     private final @Nullable Key[] keys = new Key[Field.ALL.size()];
     private final Map<String, Key> columns = new TreeMap<>();
     private final @Nullable ConversationJson conversations;
+    private final @Nullable SideJson sides;
+
+    /** For a task that takes no other names. */
+    public SentenceJson(
+            Function<String, @Nullable String> nameOf, Predicate<String> matters, List<String> columnNames) {
+        this(nameOf, matters, columnNames, null);
+    }
 
     /**
      * @param nameOf the objects' own name for a field or column, or null to leave it out; dots lead into nested objects
@@ -64,13 +71,18 @@ public final class SentenceJson {
      * @param columnNames the config's {@code columns}
      */
     public SentenceJson(
-            Function<String, @Nullable String> nameOf, Predicate<String> matters, List<String> columnNames) {
+            Function<String, @Nullable String> nameOf,
+            Predicate<String> matters,
+            List<String> columnNames,
+            @Nullable SideJson sides) {
+        this.sides = sides;
         for (Field<?> field : Field.ALL) {
             String name = nameOf.apply(field.name());
             if (name != null
                     && (field.isAlwaysTaken() || matters.test(field.name()))
                     && field.type() != Field.Type.NUMBERS
-                    && !(field.type().isJson() && columnNames.contains(field.name()))) {
+                    && !(field.since() > 2 && columnNames.contains(field.name()))
+                    && !(sides != null && sides.reads(field))) {
                 keys[field.place()] = Key.of(name, matters.test(field.name()));
             }
         }
@@ -115,6 +127,7 @@ public final class SentenceJson {
                         Arrays.stream(keys).filter(Objects::nonNull).map(Key::name),
                         columns.values().stream().map(Key::name),
                         conversations == null ? Stream.<String>of() : conversations.otherKeys().stream(),
+                        sides == null ? Stream.<String>of() : sides.names(),
                         Stream.of(Field.COLUMNS.name()).limit(columns.size()))
                 .flatMap(names -> names)
                 .flatMap(name -> Stream.concat(Stream.of(name), JoinedField.namesIn(name).stream()))
@@ -143,6 +156,9 @@ public final class SentenceJson {
             }
         }
         values[Field.COLUMNS.place()] = columns.isEmpty() ? null : columns(object);
+        if (sides != null) {
+            sides.read(object, values);
+        }
         Sentence sentence = new Sentence(values);
         return conversations == null
                 ? sentence
@@ -176,7 +192,7 @@ public final class SentenceJson {
     private static Object value(Field.Type type, String name, JsonNode value) {
         return switch (type) {
             case NAME, TEXT -> string(name, value);
-            case NAMES, WORDS -> strings(name, value);
+            case NAMES, WORDS, TEXTS -> strings(name, value);
             case INTEGERS -> list(name, value, SentenceJson::head);
             case SEGMENTS -> list(name, value, SentenceJson::segment);
             case NUMBER -> number(name, value);
@@ -221,7 +237,7 @@ public final class SentenceJson {
         return items;
     }
 
-    private static String string(String name, JsonNode value) {
+    static String string(String name, JsonNode value) {
         if (value.isContainerNode() || value.isBinary() || isAbsent(value)) {
             throw undecodable(Wording.quote(name) + " holds " + Wording.quote(value.toString()) + " in place of text");
         }

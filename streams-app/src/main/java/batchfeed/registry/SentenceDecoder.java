@@ -16,12 +16,14 @@ import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceAvro;
 import batchfeed.record.SentenceJson;
+import batchfeed.record.SideJson;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
@@ -58,7 +60,8 @@ public final class SentenceDecoder {
             String subject,
             RegistryClient registry) {
         this.input = input;
-        fields = new SentenceJson(field -> SentenceJson.nameIn(names, field), config::reads, config.columns());
+        Function<String, @Nullable String> nameOf = field -> SentenceJson.nameIn(names, field);
+        fields = new SentenceJson(nameOf, config::reads, config.columns(), SideJson.of(nameOf, config::takes));
         wanted = fields.keys();
         writers = new WriterSchemas(id -> registry.schema(id, subject), System::nanoTime);
         labelsName = config.reads(Field.LABELS.name()) ? SentenceJson.nameIn(names, Field.LABELS.name()) : null;

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +38,7 @@ public record SpelledRow(List<Value> values, List<List<Line>> tables) {
     /** False for a batch that was packed when the layout no longer packs, or the other way round. */
     public static boolean fits(Layout layout, Batch batch) {
         return layout.outputs().stream()
-                .filter(output -> layout.spellings().containsKey(output.name()))
+                .filter(output -> layout.spellings().containsKey(output.name()) && !(output instanceof Output.Sided))
                 .allMatch(output -> batch.tensor(output.name())
                         .map(tensor -> tensor.shape()[0] == (output instanceof Output.Packed ? 1 : batch.rows()))
                         .orElse(true));
@@ -52,7 +53,7 @@ public record SpelledRow(List<Value> values, List<List<Line>> tables) {
             if (tensor != null && output instanceof Output.Floats) {
                 values.add(new Value(output.name(), Kind.NUMBER, List.of(String.valueOf(tensor.floatAt(row)))));
             }
-            if (spellings == null || tensor == null) {
+            if (spellings == null || tensor == null || output instanceof Output.Sided) {
                 continue;
             }
             if (output instanceof Output.MultiHot) {
@@ -73,7 +74,12 @@ public record SpelledRow(List<Value> values, List<List<Line>> tables) {
                         .add(line(layout, batch, row, output, tensor, spellings));
             }
         }
-        return new SpelledRow(values, List.copyOf(tables.values()));
+        return new SpelledRow(
+                values,
+                Stream.concat(
+                                tables.values().stream(),
+                                SideLines.of(layout, batch, row).stream().map(List::of))
+                        .toList());
     }
 
     private static Line line(

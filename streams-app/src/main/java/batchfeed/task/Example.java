@@ -16,6 +16,7 @@ public final class Example {
     private final int inputLength;
     private final int targetLength;
     private List<String> strings = List.of();
+    private long sortKey;
     private int targets;
     private boolean truncated;
 
@@ -29,6 +30,12 @@ public final class Example {
         this.inputLength = inputLength;
         this.targetLength = targetLength;
         this.axis = axis;
+        sortedBy(inputLength, targetLength);
+    }
+
+    Example sortedBy(int first, int second) {
+        sortKey = ((long) first << Integer.SIZE) | second;
+        return this;
     }
 
     <T> Example with(Column<T> column, T values) {
@@ -96,12 +103,12 @@ public final class Example {
         return (T) requireNonNull(columns[column.slot]);
     }
 
-    /** The row's cost: what the token budget counts. */
+    /** The row's cost: what the token budget counts. With {@link Side}s, the tokens of all its own rows. */
     public int length() {
         return Math.max(inputLength, targetLength);
     }
 
     public long sortKey() {
-        return ((long) inputLength << Integer.SIZE) | targetLength;
+        return sortKey;
     }
 }

@@ -54,10 +54,18 @@ final class AffixTransform implements Transform {
             segments = new ArrayList<>(segments);
             segments.add(prefix ? 0 : segments.size(), new Sentence.Segment(text, false));
         }
+        List<String> negatives = sentence.get(Field.NEGATIVES); // Or the affix alone would give the positive away.
         Sentence asked = Conversation.withTexts(sentence, Conversation.USER::equals, said -> join(text, said));
         return Conversation.withTexts(asked, Conversation.ASSISTANT::equals, said -> join(target, said)).toBuilder()
                 .text(sentence.text() == null ? null : join(text, sentence.text()))
                 .target(sentence.target() == null ? null : join(target, sentence.target()))
+                .set(
+                        Field.NEGATIVES,
+                        negatives == null
+                                ? null
+                                : negatives.stream()
+                                        .map(each -> join(target, each))
+                                        .toList())
                 .segments(segments)
                 .build();
     }

@@ -30,7 +30,14 @@ class CodecTest {
              'relations': ['r', 's'], 'target': 't', 'alignment': '0-0', 'segments': [{'text': 'u', 'train': true}], 'template_applied': true, 'weight': 0.25, 'labels': ['a', 'b'], 'score': -1.5}""");
     private static final Sentence CHAT =
             Feeds.sentence("{'messages': [{'role': 'user', 'content': 'é'}], 'tools': [{'name': 'f'}]}");
-    private static final Sentence FULL = PLAIN.mergedWith(CHAT);
+    private static final Sentence FULL = PLAIN.mergedWith(CHAT).toBuilder()
+            .set(Field.CHOSEN, "c")
+            .set(Field.REJECTED, "r")
+            .set(Field.NEGATIVES, List.of("n", "m"))
+            .set(Field.TARGET_MESSAGES, "[{\"role\":\"assistant\",\"content\":\"t\"}]")
+            .set(Field.CHOSEN_MESSAGES, "[{\"role\":\"assistant\",\"content\":\"c\"}]")
+            .set(Field.REJECTED_MESSAGES, "[{\"role\":\"assistant\",\"content\":\"r\"}]")
+            .build();
 
     @Test
     void aSentenceIsWhatAvroItselfWrites() throws IOException {
