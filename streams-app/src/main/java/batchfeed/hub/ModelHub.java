@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
+import batchfeed.huggingface.ChatFiles;
 import batchfeed.huggingface.ModelFolder;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
@@ -21,6 +22,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +40,7 @@ import org.slf4j.LoggerFactory;
 public final class ModelHub {
     public static final String MAIN = "main";
 
+    private static final String CHAT_FETCHED = "chat-templates-fetched";
     private static final Logger LOG = LoggerFactory.getLogger(ModelHub.class);
     private static final JsonFactory JSON = JsonFactory.builder()
             .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
@@ -80,6 +83,25 @@ public final class ModelHub {
             LOG.warn("{}; using {}", problem, snapshot);
             return snapshot;
         }
+    }
+
+    /** As {@link #fetch}, with the chat templates that have files of their own. Earlier releases cached none. */
+    public Path fetchForChat(String model, String revision) {
+        Path folder = fetch(model, revision);
+        if (!settings.offline()
+                && settings.caches().contains(folder.getParent())
+                && !Files.exists(folder.resolve(CHAT_FETCHED))) {
+            try {
+                new Download(model, revision, folder).addChatTemplates();
+            } catch (IOException | UsageError e) {
+                LOG.warn(
+                        "cannot ask {} for the chat template of {} ({}); conversations get the one in its tokenizer_config.json, if there is one",
+                        hub(),
+                        model,
+                        e instanceof IOException fault ? Failure.describe(fault) : e.getMessage());
+            }
+        }
+        return folder;
     }
 
     /** What huggingface_hub has downloaded of this revision. */
@@ -173,6 +195,25 @@ public final class ModelHub {
                     FileUtils.deleteDirectory(folder.toFile());
                 }
                 return Files.move(partial, folder, StandardCopyOption.ATOMIC_MOVE);
+            } finally {
+                FileUtils.deleteQuietly(partial.toFile());
+            }
+        }
+
+        void addChatTemplates() throws IOException {
+            try {
+                List<String> found = new ArrayList<>();
+                for (String name : ChatFiles.TEMPLATES.values()) {
+                    Files.createDirectories(partial.resolve(name).getParent());
+                    if (get(name)) {
+                        found.add(name);
+                    }
+                }
+                for (String name : found) {
+                    Files.createDirectories(folder.resolve(name).getParent());
+                    Files.move(partial.resolve(name), folder.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+                }
+                Files.writeString(folder.resolve(CHAT_FETCHED), "");
             } finally {
                 FileUtils.deleteQuietly(partial.toFile());
             }

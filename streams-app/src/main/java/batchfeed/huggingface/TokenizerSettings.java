@@ -4,7 +4,9 @@ import batchfeed.error.UsageError;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** What the files beside a tokenizer.json say about it. */
@@ -45,6 +47,10 @@ final class TokenizerSettings {
 
     JsonNode get(String key) {
         return values.path(key);
+    }
+
+    Set<Map.Entry<String, JsonNode>> entries() {
+        return values.properties();
     }
 
     Optional<Boolean> flag(String key) {

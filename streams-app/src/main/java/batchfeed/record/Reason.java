@@ -24,7 +24,8 @@ public enum Reason {
     BAD_NUMBER,
     UNMATCHED,
     HELD_OUT,
-    DUPLICATE;
+    DUPLICATE,
+    TEMPLATE_FAILED;
 
     public String code() {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');

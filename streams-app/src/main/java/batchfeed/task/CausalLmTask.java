@@ -5,6 +5,7 @@ import batchfeed.config.Settings;
 import batchfeed.config.TaskRules;
 import batchfeed.config.TaskRules.Role;
 import batchfeed.record.BadSentence;
+import batchfeed.record.Conversation;
 import batchfeed.record.Field;
 import batchfeed.record.Reason;
 import batchfeed.record.Sentence;
@@ -12,11 +13,14 @@ import batchfeed.task.Output.Packed;
 import batchfeed.tokenize.Tokenizing;
 import batchfeed.tokenize.Tokens;
 import batchfeed.vocabulary.Vocabulary;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Next-token prediction on a text, on the target after a prompt, or on some segments of a conversation. */
 public final class CausalLmTask extends TokenizedTask {
@@ -24,6 +28,7 @@ public final class CausalLmTask extends TokenizedTask {
     private static final int[] NO_TOKENS = {};
 
     private final Layout layout;
+    private final Chats chats;
 
     CausalLmTask(FeedConfig config) {
         super(config, !config.hasTargets());
@@ -51,6 +56,7 @@ public final class CausalLmTask extends TokenizedTask {
                     .target();
         }
         layout = builder.build(!config.hasTargets());
+        chats = new Chats(config);
     }
 
     @Override
@@ -59,11 +65,18 @@ public final class CausalLmTask extends TokenizedTask {
     }
 
     @Override
+    public void dateBy(Supplier<LocalDate> firstDay) {
+        chats.dateBy(firstDay);
+    }
+
+    @Override
     Draft read(Sentence sentence, Tokenizing tokenizing, RandomGenerator random) {
-        List<Sentence.Segment> segments = sentence.segments();
+        Conversation chat = Conversation.of(sentence);
+        List<Sentence.Segment> segments = chat == null ? sentence.segments() : rendered(chat);
         boolean conversation = segments != null && !segments.isEmpty();
         Parts parts = segments != null && conversation ? Parts.of(segments) : promptAndTarget(sentence);
-        int[] begin = Boolean.TRUE.equals(sentence.get(Field.TEMPLATE_APPLIED)) ? NO_TOKENS : single.before();
+        boolean isRendered = chat != null || Boolean.TRUE.equals(sentence.get(Field.TEMPLATE_APPLIED));
+        int[] begin = isRendered ? NO_TOKENS : single.before();
         Tokens tokens = tokenizing.joined(parts.text(), splittable(), enough);
         return () -> {
             int[] body = tokens.ids();
@@ -88,6 +101,19 @@ public final class CausalLmTask extends TokenizedTask {
                                     .toArray()),
                     true);
         };
+    }
+
+    private List<Sentence.Segment> rendered(Conversation chat) {
+        if (!config.hasTargets()) {
+            return List.of(new Sentence.Segment(chats.prompt(chat), false));
+        }
+        List<Sentence.Segment> segments = chats.segments(chat);
+        if (segments.stream().noneMatch(Sentence.Segment::train)) {
+            throw new BadSentence(
+                    Reason.NO_TARGET,
+                    "the conversation has nothing to learn: no answer with the role 'assistant' and a weight other than 0");
+        }
+        return segments;
     }
 
     private Parts promptAndTarget(Sentence sentence) {
@@ -165,7 +191,7 @@ public final class CausalLmTask extends TokenizedTask {
     public static final class Type implements TaskType {
         @Override
         public List<String> keys() {
-            return List.of("tokenizer");
+            return Stream.concat(Stream.of("tokenizer"), Chats.KEYS.stream()).toList();
         }
 
         @Override

@@ -4,7 +4,9 @@ import batchfeed.config.FeedConfig;
 import batchfeed.error.UsageError;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Sentence;
+import java.time.LocalDate;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 
 /** Turns sentences into examples. Safe on many threads. */
@@ -38,6 +40,9 @@ public interface Task {
 
     /** A digest of the tokenizer and vocabularies, without the labels. */
     String encoding();
+
+    /** A running feed tells a task that writes dates the day on which it was made. Until then, that is today. */
+    default void dateBy(Supplier<LocalDate> firstDay) {}
 
     default Labels labelList() {
         return new Labels(null);

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import batchfeed.Feeds;
 import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
+import batchfeed.huggingface.ChatFiles;
 import batchfeed.huggingface.HuggingFaceFiles;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpHandler;
@@ -217,6 +218,25 @@ class ModelHubTest {
         assertThatThrownBy(this::fetch).isInstanceOf(UsageError.class).hasMessageContaining("save_pretrained");
         files.put(FILES + "vocab.txt", VOCABULARY);
         assertThat(HuggingFaceFiles.read(fetch()).tokenizer().token(5)).isEqualTo("river");
+    }
+
+    @Test
+    void chatTemplatesAreAddedOnceAlsoToWhatAnEarlierReleaseCached() {
+        files.put(FILES + "chat_template.jinja", "{{ messages }}");
+        files.put(FILES + "additional_chat_templates/tool_use.jinja", PAGE);
+        ModelHub hub = new ModelHub(environment);
+        assertThat(fetch().resolve("chat_template.jinja")).doesNotExist();
+        assertThat(hub.fetchForChat("org/model", ModelHub.MAIN).resolve("chat_template.jinja"))
+                .doesNotExist();
+
+        files.put(FILES + "additional_chat_templates/tool_use.jinja", "{{ tools }}");
+        ChatFiles chat = new ChatFiles(hub.fetchForChat("org/model", ModelHub.MAIN));
+        assertThat(chat.template(ChatFiles.DEFAULT)).hasValue("{{ messages }}");
+        assertThat(chat.template(ChatFiles.TOOL_USE)).hasValue("{{ tools }}");
+
+        authorizations.clear();
+        hub.fetchForChat("org/model", ModelHub.MAIN);
+        assertThat(authorizations).isEmpty();
     }
 
     private Path fetch() {
