@@ -42,7 +42,9 @@ class ArchitectureTest {
             read: config kafka meta protocol record
             transform: config ernie record text
             post: admin config corpus kafka meta protocol read record registry
-            task: config ernie hub huggingface record text tokenize transform vocabulary
+            jinja: text
+            chat: jinja record
+            task: chat config ernie hub huggingface jinja record text tokenize transform vocabulary
             census: config record task transform vocabulary
             plan: config record task
             store: record

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A sentence's messages and tools, parsed. Each message is an object with a role. */
@@ -19,9 +20,12 @@ public record Conversation(ArrayNode messages, @Nullable ArrayNode tools) {
     static final List<Field<String>> FIELDS =
             List.of(Field.MESSAGES, Field.TARGET_MESSAGES, Field.CHOSEN_MESSAGES, Field.REJECTED_MESSAGES);
 
+    /** The names that a message's reasoning goes by, the usual one first. */
+    public static final List<String> REASONING_KEYS = List.of("reasoning_content", "thinking", "reasoning");
+
     /** The keys of a message, or of a part of its content, that hold language. */
     private static final List<String> TEXT_KEYS =
-            List.of("reasoning_content", "thinking", "reasoning", "content", "text");
+            Stream.concat(REASONING_KEYS.stream(), Stream.of("content", "text")).toList();
 
     /** Null if the sentence has no messages, or has a text or segments, which go first. */
     public static @Nullable Conversation of(Sentence sentence) {
@@ -60,6 +64,11 @@ public record Conversation(ArrayNode messages, @Nullable ArrayNode tools) {
                     (holder, key) -> texts.add(holder.get(key).asText()));
         }
         return texts;
+    }
+
+    /** A missing node if there are no messages. */
+    public JsonNode last() {
+        return messages.path(messages.size() - 1);
     }
 
     public static String role(JsonNode message) {

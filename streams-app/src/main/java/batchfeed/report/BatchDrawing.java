@@ -67,6 +67,7 @@ final class BatchDrawing {
         }
         List<String> lines = new ArrayList<>(List.of(title.toString()));
         spelled.tables().forEach(table -> lines.addAll(aligned(table)));
+        spelled.tables().forEach(table -> lines.addAll(LearnedRuns.lines(table, lineWidth)));
         return lines;
     }
 

@@ -12,8 +12,10 @@ import batchfeed.error.Wording;
 import batchfeed.kafka.Cluster;
 import batchfeed.kafka.TopicScan;
 import batchfeed.meta.FeedDescription;
+import batchfeed.meta.FirstDay;
 import batchfeed.meta.ForgottenLog;
 import batchfeed.meta.LiveShares;
+import batchfeed.meta.MetaTopic;
 import batchfeed.meta.PostedForms;
 import batchfeed.meta.RowLayout;
 import batchfeed.record.Schemas;
@@ -60,6 +62,7 @@ final class FeedSetup implements AutoCloseable {
         LiveLabels labels = LiveLabels.open(pipeline, cluster);
         FeedDescription description = FeedTopics.provision(
                 cluster, config, pipeline.task().encoding(), pipeline.task().labels(), pipeline.fingerprint());
+        pipeline.task().dateBy(() -> FirstDay.of(new MetaTopic(cluster, topics), description.batchesTopicId()));
         labels.checkCovers(published.getOrDefault(description.fingerprint(), 0), topics);
         checkShares(config, new LiveShares(cluster, topics));
         RowLayout.of(config).publish(cluster, topics);
