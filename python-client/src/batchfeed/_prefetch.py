@@ -12,6 +12,8 @@ from batchfeed._review import EpochReview
 from batchfeed._sequence import Position
 from batchfeed._sieve import Sieve
 
+_FILLER_WARNING = "a batch whose rows are all forgotten has become a filler; multiply the loss by batch.weight"
+
 
 @dataclass(frozen=True)
 class Step:
@@ -65,7 +67,8 @@ class Prefetcher:
             return error
         if rest is None:
             return replace(head, is_skipped=True)
-        return head if rest is head.batch else replace(head, batch=rest)
+        warnings = (*head.warnings, _FILLER_WARNING) if rest.weight < head.batch.weight else head.warnings
+        return head if rest is head.batch else replace(head, batch=rest, warnings=warnings)
 
     def pop(self) -> None:
         self._head = None

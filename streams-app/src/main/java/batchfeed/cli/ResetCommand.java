@@ -51,6 +51,11 @@ final class ResetCommand implements Callable<Integer> {
             Terminal.OUT.println(
                     "kept " + config.topics().sentences() + ", which the feed will read again from its beginning");
         }
+        if (!keepSentences
+                && !(config.topics().ownsSentences() && config.topics().inputs().isEmpty())) {
+            Terminal.tell(
+                    "if you have used 'forget', repeat it: the feed will read those sentences again from your topics");
+        }
         return 0;
     }
 

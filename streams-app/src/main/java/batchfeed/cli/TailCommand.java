@@ -75,7 +75,7 @@ final class TailCommand implements Runnable {
                 : FeedReader.batches(cluster, config, from, until, Terminal::tell)) {
             copy(reader, report, stop::isDone);
         }
-        if (!json && !rejected && from == 0 && !Terminal.outputClosed()) {
+        if (!json && !rejected && !Terminal.outputClosed()) {
             try (FeedReader rejects = FeedReader.rejected(cluster, config, FeedReader.Until.IDLE, Terminal::tell)) {
                 // Ctrl-C is the usual way to reach the summary, so the rejections get a moment even then.
                 copy(

@@ -1,6 +1,5 @@
 package batchfeed.meta;
 
-
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Topics;
 import batchfeed.kafka.Cluster;

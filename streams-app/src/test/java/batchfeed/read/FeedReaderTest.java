@@ -53,6 +53,16 @@ class FeedReaderTest {
         List<String> made = play(config, script);
         assertThat(read(config, Until.IDLE)).isEqualTo(made);
         assertThat(read(config, Until.END)).containsExactly("end 1");
+        int afterAnEnd = made.indexOf("end 5") + 1;
+        for (int place : List.of(afterAnEnd, afterAnEnd + 9, made.size() - 5)) {
+            List<String> rest = made.stream()
+                    .skip(place)
+                    .dropWhile(item -> item.startsWith("end"))
+                    .toList();
+            assertThat(read(config, Long.parseLong(rest.get(0).substring("batch ".length())), Until.IDLE))
+                    .isEqualTo(rest);
+        }
+        assertThat(read(config, 1000, Until.IDLE)).isEmpty();
         assertThat(notices).isEmpty();
     }
 
@@ -74,7 +84,7 @@ class FeedReaderTest {
                         new TopicPartition("shortened.batches", 0), RecordsToDelete.beforeOffset(1),
                         new TopicPartition("shortened.batches", 1), RecordsToDelete.beforeOffset(2)))
                 .all());
-        assertThat(read(config, Until.END)).containsExactly("batch 5", "batch 6", "batch 7", "end 1");
+        assertThat(read(config, Until.END)).containsExactly("batch 4", "batch 5", "batch 6", "batch 7", "end 1");
         assertThat(notices).singleElement().asString().contains("retention");
     }
 
@@ -166,8 +176,12 @@ class FeedReaderTest {
     }
 
     private List<String> read(FeedConfig config, Until until) {
+        return read(config, 0, until);
+    }
+
+    private List<String> read(FeedConfig config, long from, Until until) {
         List<String> items = new ArrayList<>();
-        try (FeedReader reader = FeedReader.batches(cluster(config), config, until, notices::add)) {
+        try (FeedReader reader = FeedReader.batches(cluster(config), config, from, until, notices::add)) {
             reader.forEach(item -> items.add(
                     item instanceof FeedReader.BatchItem batch
                             ? "batch " + batch.numbered().number()
