@@ -38,6 +38,10 @@ class ManagedClusterIT {
             tail READ TOPIC NAME.*
             status READ TOPIC NAME.*
             status DESCRIBE GROUP NAME.*
+            forget READ TOPIC NAME.*
+            forget WRITE TOPIC NAME.meta
+            forget WRITE TOPIC NAME.sentences
+            forget WRITE TRANSACTIONAL_ID NAME.post.*
             trim READ TOPIC NAME.*
             trim DELETE TOPIC NAME.*
             trim DESCRIBE GROUP NAME.*
@@ -51,7 +55,7 @@ class ManagedClusterIT {
 
     @BeforeAll
     static void startBroker() {
-        String users = Stream.of("admin", "run", "post", "tail", "status", "trim", "reset", "halfway")
+        String users = Stream.of("admin", "run", "post", "tail", "status", "forget", "trim", "reset", "halfway")
                 .map(user -> "user_" + user + "=\"secret\"")
                 .collect(Collectors.joining(" "));
         broker = new Brokers("managed", 1, "SASL_PLAINTEXT", """
@@ -119,6 +123,14 @@ class ManagedClusterIT {
         TestFeed again = as("run", "msk", "topics: {sentence-partitions: 2, retention: 1h}");
         try (Child run = again.run()) {
             assertThat(TestFeed.ids(again.batchesUntilEnd(1))).containsExactlyInAnyOrder("first", "second");
+            as("forget", "msk", topics)
+                    .command("forget", "--id", "first", "--yes")
+                    .succeeds();
+            assertThat(as("tail", "msk", topics)
+                            .command("trace", "--id", "first")
+                            .succeeds()
+                            .out())
+                    .isEmpty();
             assertThat(as("trim", "msk", topics)
                             .command("trim", "--older-than", "1ms")
                             .succeeds()
