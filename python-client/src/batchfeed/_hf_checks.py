@@ -1,15 +1,15 @@
 """What FeedTrainer refuses, because it would train or score wrongly with no error."""
 
 import inspect
-import logging
+from collections.abc import Mapping
+from importlib.metadata import version
 from types import CodeType
 from typing import Any
 
-import transformers
+from packaging.specifiers import SpecifierSet
 from transformers import Trainer
 
-from batchfeed._errors import FeedError, FingerprintChanged
-from batchfeed._feed import Feed
+from batchfeed._errors import FeedError
 
 # The members of Trainer that FeedTrainer overrides or calls, with their leading parameters.
 _MEMBERS = {
@@ -33,15 +33,33 @@ _SPLITS = {"tensor": "tp", "context": "cp", "sequence": "sp"}
 
 
 def require_known_trainer() -> None:
-    changed = [name for name, leading in _MEMBERS.items() if not _takes(name, leading)]
-    for method, names in _USED.items():
-        methods = [getattr(Trainer, method)] if method else [each for _, each in inspect.getmembers(Trainer)]
-        used = {name for each in filter(inspect.isfunction, methods) for name in _names(inspect.unwrap(each).__code__)}
-        changed += [name for name in names if name not in used]
+    _require_members(Trainer, "transformers", _MEMBERS, _USED, "5.27")
+
+
+def require_known_library(
+    trainer: type, package: str, versions: str, members: Mapping[str, list[str]], used: Mapping[Any, list[str]]
+) -> None:
+    """Another major version may want other tensors, or have options that the feed would ignore."""
+    if not SpecifierSet(versions).contains(version(package), prereleases=True):
+        raise FeedError(
+            f"with_feed knows the batches and options of {package}{versions}, and this is {version(package)}. "
+            "Upgrade batchfeed, or install such a version"
+        )
+    _require_members(trainer, package, members, used, versions.partition(",")[0].removeprefix(">="))
+
+
+def _require_members(
+    trainer: type, package: str, members: Mapping[str, list[str]], used: Mapping[Any, list[str]], known: str
+) -> None:
+    changed = [name for name, leading in members.items() if not _takes(trainer, name, leading)]
+    for method, names in used.items():
+        methods = [getattr(trainer, method)] if method else [each for _, each in inspect.getmembers(trainer)]
+        found = {name for each in filter(inspect.isfunction, methods) for name in _names(inspect.unwrap(each).__code__)}
+        changed += [name for name in names if name not in found]
     if changed:
         raise FeedError(
-            f"FeedTrainer relies on Trainer's {', '.join(dict.fromkeys(changed))}, which Transformers "
-            f"{transformers.__version__} has changed. Upgrade batchfeed, or install transformers 5.27"
+            f"batchfeed relies on {trainer.__name__}'s {', '.join(dict.fromkeys(changed))}, which {package} "
+            f"{version(package)} has changed. Upgrade batchfeed, or install {package} {known}"
         )
 
 
@@ -67,47 +85,8 @@ def _refuse_split(kind: str, size: object) -> None:
         )
 
 
-def require_same_ids(evaluation: Feed, training: object, model: Any) -> None:
-    """An evaluation feed has a config of its own, so its ids may mean something else than those the model learned."""
-    if evaluation._accepts_new_fingerprint:
-        return
-    if not isinstance(training, Feed):
-        other, difference = "the model's id2label", _moved_label(evaluation, model)
-    else:
-        other, ours, theirs = training.name, evaluation._description, training._description
-        pairs = enumerate(zip(evaluation.labels, training.labels, strict=False))
-        difference = next((f"label {id_} is {a!r}, not {b!r}" for id_, (a, b) in pairs if a != b), None)
-        if ours.encoding != theirs.encoding:
-            difference = "the tokenizer or a vocabulary is another"
-        if ours.task != theirs.task:
-            difference = f"the task is {ours.task}, not {theirs.task}"
-    if difference:
-        raise FingerprintChanged(
-            f"{evaluation.name} does not match {other}: {difference}. Its scores would be wrong. Make the two agree, "
-            "or open it with accept_new_fingerprint=True if the difference is meant"
-        )
-
-
-def warn_of_misnamed_labels(training: Feed, model: Any) -> None:
-    if difference := _moved_label(training, model):
-        logging.getLogger("batchfeed").warning(
-            "batchfeed: %s does not match the model's id2label: %s. The saved model will misname its predictions; "
-            "load it with id2label=dict(enumerate(feed.labels))",
-            training.name,
-            difference,
-        )
-
-
-def _moved_label(feed: Feed, model: Any) -> str | None:
-    """Only a name that both have counts, since a model's names may be placeholders or spelled otherwise."""
-    names = getattr(getattr(model, "config", None), "id2label", None) or {}
-    ids = {name: int(id_) for id_, name in names.items()}
-    moved = (f"{name!r} is {id_}, not {ids[name]}" for id_, name in enumerate(feed.labels) if ids.get(name, id_) != id_)
-    return next(moved, None)
-
-
-def _takes(method: str, leading: list[str]) -> bool:
-    member = getattr(Trainer, method, None)
+def _takes(trainer: type, method: str, leading: list[str]) -> bool:
+    member = getattr(trainer, method, None)
     return callable(member) and list(inspect.signature(member).parameters)[1 : len(leading) + 1] == leading
 
 

@@ -33,6 +33,8 @@ def score(trainer: Any, feed: Feed, loss_only: bool, ignore_keys: list[str] | No
         # A filler goes through the model too, since a sharded model needs every rank.
         is_scored = batch.weight and not all(batch.drawn)
         fresh = _without_drawn(batch, feed._description.packed) if is_scored and any(batch.drawn) else batch
+        if not is_scored:
+            fresh.weight = 0.0
         loss, logits, labels = trainer.prediction_step(model, fresh, loss_only, ignore_keys=ignore_keys)
         trainer.control = trainer.callback_handler.on_prediction_step(trainer.args, trainer.state, trainer.control)
         if is_scored:
@@ -40,7 +42,8 @@ def score(trainer: Any, feed: Feed, loss_only: bool, ignore_keys: list[str] | No
                 logits = trainer.preprocess_logits_for_metrics(logits, labels)
             places = _fresh(zip(batch._places(), batch.parts, strict=True), batch)
             mean = None if loss is None else loss.item()
-            own.append(_Scored(batch.number, places, fresh.target_count, mean, _numpy(logits), _numpy(labels)))
+            terms = trainer._loss_terms(fresh)
+            own.append(_Scored(batch.number, places, terms, mean, _numpy(logits), _numpy(labels)))
     if feed.stopped:
         raise FeedError(f"{feed.name} was stopped, so its evaluation is incomplete; stop only the training feed")
 
@@ -75,7 +78,9 @@ def _without_drawn(batch: Batch, packed: bool) -> Batch:
             fresh["labels"] = labels.clone()
             fresh["labels"][0, : len(tokens)][tokens] = -100
     else:
-        fresh = batch._mapped(lambda value: value[~drawn] if np.shape(value)[:1] == drawn.shape else value)
+        # A preference has two rows, one in each half of the batch.
+        kept = {(len(drawn) * rows,): ~drawn.repeat(rows) for rows in (1, 2)}
+        fresh = batch._mapped(lambda value: value[kept[np.shape(value)[:1]]] if np.shape(value)[:1] in kept else value)
         for name, value in vars(batch).items():
             if isinstance(value, list):
                 setattr(fresh, name, _fresh(value, batch))
