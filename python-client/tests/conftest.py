@@ -4,6 +4,8 @@ os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1", OMP_NUM_THRE
 # Each JVM lives for seconds, which the optimizing compiler cannot repay.
 os.environ.setdefault("BATCHFEED_JAVA_OPTS", "-XX:TieredStopAtLevel=1")
 
+import functools
+
 import pytest
 import samples
 from local_stack import local_stack
@@ -69,3 +71,16 @@ def packed(fill):
         "batch": {"max-tokens": 128, "pack": True},
     }
     return fill(config, samples.texts(30))
+
+
+@pytest.fixture(scope="session")
+def task_feed(fill):
+    """Opens a feed of two epochs for one of the tasks that TRL and sentence-transformers train."""
+    from library_trainers import config, rows  # Those libraries are slow to import.
+
+    @functools.cache
+    def filled(task):
+        fields = {"text": "prompt", "target": "completion"} if task == "causal-lm" else {}
+        return fill(config(task), rows(task), rows(task, 7), fields=fields)
+
+    return lambda task, **settings: filled(task)(**settings)

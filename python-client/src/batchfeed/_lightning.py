@@ -19,7 +19,8 @@ class LightningLoop:
         self._updated: Position | None = None
         self._is_manual = not fit.trainer.lightning_module.automatic_optimization
         self._is_resumed = fit.trainer.ckpt_path is not None and self._updates > 0
-        self._saves_state = any(hasattr(loader, "state_dict") for loader in fetcher.combined_loader.flattened)
+        loaders = fetcher.combined_loader.flattened
+        self._saves_state = any(hasattr(each, "state_dict") or hasattr(each, "is_saved_elsewhere") for each in loaders)
         self._unloaded: list[Any] = getattr(fit, "_combined_loader_states_to_load", [])
         # With no length to go by, it looks ahead to learn which batch is the last.
         self.reads_ahead = getattr(fetcher, "prefetch_batches", 0) > 0 and fetcher.length is None

@@ -1,35 +1,34 @@
-"""Hugging Face's Trainer, for a feed."""
+"""Hugging Face's Trainer, and the trainers that are built on it, for a feed."""
 
+import functools
+import importlib
 import inspect
 import itertools
 import json
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from accelerate.utils import broadcast_object_list
-from transformers import Trainer, TrainerState, TrainingArguments
+from transformers import Trainer, TrainerState
 from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR, EvalLoopOutput, get_last_checkpoint
 
 from batchfeed._batch import Batch
 from batchfeed._errors import FeedError, StateMismatch
 from batchfeed._feed import Feed
-from batchfeed._hf_checks import (
-    require_data_parallelism,
-    require_known_trainer,
-    require_same_ids,
-    require_unsplit,
-    warn_of_misnamed_labels,
-)
+from batchfeed._hf_checks import require_data_parallelism, require_known_trainer, require_unsplit
 from batchfeed._hf_evaluation import score
 from batchfeed._hf_progress import Progress
+from batchfeed._ids import require_same_ids, warn_of_misnamed_labels
 
-__all__ = ["FeedTrainer"]
+__all__ = ["FeedTrainer", "with_feed"]
 
 _STATE_FILE = "feed_state.json"
 _FORMAT = 1
+# Each is imported only for a trainer of that library, which is optional.
+_LIBRARIES = {"trl": "batchfeed._hf_trl", "sentence_transformers": "batchfeed._hf_sentence_transformers"}
 
 
 class FeedTrainer(Trainer):
@@ -41,23 +40,17 @@ class FeedTrainer(Trainer):
     `last_batch` that it covers.
     """
 
-    def __init__(
-        self,
-        model: Any = None,
-        args: TrainingArguments | None = None,
-        data_collator: Any = None,
-        train_dataset: Feed | None = None,
-        *positional: Any,
-        **keywords: Any,
-    ) -> None:
+    _stock: ClassVar[type[Trainer]] = Trainer  # Whose arguments the constructor takes.
+
+    def __init__(self, *positional: Any, **keywords: Any) -> None:
         require_known_trainer()
-        require_unsplit(model, args)
-        # Trainer would demand max_steps of a data set with no length.
-        super().__init__(model, args, data_collator, None, *positional, **keywords)
+        given = dict(**inspect.signature(self._stock).bind_partial(*positional).arguments, **keywords)
+        require_unsplit(given.get("model"), given.get("args"))
+        super().__init__(**self._constructor_arguments(given))
         require_data_parallelism(self)
         if self.args.auto_find_batch_size:
             raise FeedError("auto_find_batch_size cannot shrink a feed's batches; lower batch.max-tokens in its config")
-        self.train_dataset = train_dataset
+        self.train_dataset = given.get("train_dataset")
         self.loss_is_scaled_for_ga = False
         self._progress = Progress()
         self._update_targets = 0.0
@@ -121,7 +114,7 @@ class FeedTrainer(Trainer):
     ) -> tuple[list[Any], None]:
         batches = self._progress.take(epoch_iterator, num_batches, self.state)
         if batches:
-            targets = torch.tensor(sum(batch.target_count for batch in batches if batch.weight), device=device)
+            targets = torch.tensor(sum(self._loss_terms(batch) for batch in batches if batch.weight), device=device)
             self._update_targets = float(self.accelerator.reduce(targets, "sum"))
         else:
             self.control.should_epoch_stop = True
@@ -129,7 +122,7 @@ class FeedTrainer(Trainer):
 
     def training_step(self, model: torch.nn.Module, inputs: Any, num_items_in_batch: Any = None) -> torch.Tensor:
         # Trainer divides a batch's mean loss by this, whoever computed it, and the ranks' gradients are then averaged.
-        targets = inputs.weight * inputs.target_count * self.args.world_size
+        targets = inputs.weight * self._loss_terms(inputs) * self.args.world_size
         divisor: Any = self._update_targets / targets if targets else math.inf
         self.current_gradient_accumulation_steps = divisor
         loss = super().training_step(model, inputs, None)
@@ -159,6 +152,14 @@ class FeedTrainer(Trainer):
         require_same_ids(dataloader, self.train_dataset, self.model)
         loss_only = self.args.prediction_loss_only if prediction_loss_only is None else prediction_loss_only
         return score(self, dataloader, loss_only, ignore_keys, metric_key_prefix)
+
+    def _constructor_arguments(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Trainer would demand max_steps of a data set with no length."""
+        return {**given, "train_dataset": None}
+
+    def _loss_terms(self, batch: Batch) -> int:
+        """How many terms a batch's loss is the mean of."""
+        return batch.target_count
 
     def _prepare_inputs(self, inputs: Any) -> Any:
         """A Batch stays one, so that `compute_loss` has its columns. The model gets those that its `forward` names."""
@@ -219,3 +220,33 @@ class FeedTrainer(Trainer):
                 f"{self.args.process_index} of {self.args.world_size}; leave out rank= and world_size="
             )
         return feed
+
+
+@functools.cache
+def with_feed(trainer: type[Trainer]) -> type[Any]:
+    """A subclass of `trainer` that takes a Feed as its `train_dataset`, with all the promises of FeedTrainer.
+
+    `trainer` is TRL's SFTTrainer, DPOTrainer, KTOTrainer or RewardTrainer, SentenceTransformerTrainer, Transformers'
+    Trainer, or a subclass of your own. Options that the feed would make meaningless are refused.
+    """
+    if not (isinstance(trainer, type) and issubclass(trainer, Trainer)):
+        raise FeedError("with_feed takes a trainer's class: with_feed(DPOTrainer)(model, args=..., train_dataset=feed)")
+    if issubclass(trainer, FeedTrainer):
+        return trainer
+    stock = next(each for each in trainer.__mro__ if each is Trainer or _library_of(each))
+    module = _library_of(stock)
+    known = importlib.import_module(module).TRAINERS if module else [FeedTrainer]
+    adapted: type[Any] | None = next((each for each in known if each._stock is stock), None)
+    if adapted is None:
+        names = ", ".join(each._stock.__name__ for each in known)
+        raise FeedError(f"no task makes batches for {stock.__name__}; of that library, with_feed takes {names}")
+    if trainer is stock:
+        return adapted
+    for method in ("get_train_dataloader", "get_batch_samples"):
+        if getattr(trainer, method) is not getattr(stock, method):
+            raise FeedError(f"{trainer.__name__} overrides {method}, so checkpoints could not hold the feed's position")
+    return type(f"Feed{trainer.__name__}", (trainer, adapted), {})  # As if it had been derived from `adapted`.
+
+
+def _library_of(trainer: type) -> str | None:
+    return _LIBRARIES.get(trainer.__module__.partition(".")[0])
