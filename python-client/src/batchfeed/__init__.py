@@ -18,6 +18,7 @@ from batchfeed._forget import forget
 from batchfeed._ordering import in_posting_order
 from batchfeed._post import Poster, post
 from batchfeed._trace import trace
+from batchfeed._up import Stack, up
 
 if TYPE_CHECKING:
     from batchfeed._feed import Feed
@@ -41,6 +42,7 @@ __all__ = [
     "IdleTimeout",
     "PositionLost",
     "Poster",
+    "Stack",
     "StateMismatch",
     "UnknownFeed",
     "Unreachable",
@@ -50,4 +52,5 @@ __all__ = [
     "post",
     "set_mix",
     "trace",
+    "up",
 ]

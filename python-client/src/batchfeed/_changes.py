@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from batchfeed._backlog import await_backlog
-from batchfeed._cluster import DEFAULT_BOOTSTRAP, DEFAULT_REGISTRY, PATIENCE_SECONDS, Cluster
+from batchfeed._cluster import PATIENCE_SECONDS, Cluster
 from batchfeed._description import ADDED_LABELS_KEY, SHARES_KEY, Description, describe, trainer_group
 from batchfeed._probe import probing
 from batchfeed._retry import retry_for_labels
@@ -23,8 +23,8 @@ def set_mix(
     name: str,
     shares: Mapping[str, float | str] | None = None,
     *,
-    bootstrap: str = DEFAULT_BOOTSTRAP,
-    registry: str = DEFAULT_REGISTRY,
+    bootstrap: str | None = None,
+    registry: str | None = None,
     kafka_settings: Mapping[str, Any] | None = None,
     registry_settings: Mapping[str, Any] | None = None,
     **named_shares: float | str,
@@ -33,7 +33,7 @@ def set_mix(
 
     As in `set_mix("intents", replay=0.5, general="10%")`. `shares` is for pools whose names cannot be keywords.
     """
-    cluster = Cluster(bootstrap, registry, kafka_settings or {}, registry_settings or {})
+    cluster = Cluster.at(bootstrap, registry, kafka_settings, registry_settings)
     description = _describe(cluster, name)
     changes = {pool: _share(description, pool, each) for pool, each in {**(shares or {}), **named_shares}.items()}
     live = description.live_shares | changes
@@ -58,8 +58,8 @@ def add_labels(
     name: str,
     labels: Iterable[str | int],
     *,
-    bootstrap: str = DEFAULT_BOOTSTRAP,
-    registry: str = DEFAULT_REGISTRY,
+    bootstrap: str | None = None,
+    registry: str | None = None,
     kafka_settings: Mapping[str, Any] | None = None,
     registry_settings: Mapping[str, Any] | None = None,
 ) -> list[str]:
@@ -70,7 +70,7 @@ def add_labels(
     if isinstance(labels, str | bytes):
         raise TypeError("labels must be a list of names, even of one")
     names = list(dict.fromkeys(_label(each) for each in labels))
-    cluster = Cluster(bootstrap, registry, kafka_settings or {}, registry_settings or {})
+    cluster = Cluster.at(bootstrap, registry, kafka_settings, registry_settings)
     description = _describe(cluster, name)
     _check_labels(description, names)
     with cluster.requests():

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,8 +16,8 @@ from confluent_kafka.schema_registry.error import SchemaRegistryError
 
 from batchfeed._errors import Unreachable
 
-DEFAULT_BOOTSTRAP = "localhost:9092"
-DEFAULT_REGISTRY = "http://localhost:8081"
+BOOTSTRAP_VARIABLE = "BATCHFEED_BOOTSTRAP"
+REGISTRY_VARIABLE = "BATCHFEED_REGISTRY"
 CONNECT_SECONDS = 5.0
 # Once the cluster has answered, a request outlasts a broker's restart or a change of leader.
 PATIENCE_SECONDS = 60.0
@@ -47,6 +48,21 @@ class Cluster:
     registry: str
     kafka_settings: Mapping[str, Any] = field(default_factory=dict)
     registry_settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @staticmethod
+    def at(
+        bootstrap: str | None,
+        registry: str | None,
+        kafka_settings: Mapping[str, Any] | None,
+        registry_settings: Mapping[str, Any] | None,
+    ) -> "Cluster":
+        """An address that is not given is the environment's, or else where `batchfeed up` listens."""
+        return Cluster(
+            bootstrap or os.environ.get(BOOTSTRAP_VARIABLE) or "localhost:9092",
+            registry or os.environ.get(REGISTRY_VARIABLE) or "http://localhost:8081",
+            kafka_settings or {},
+            registry_settings or {},
+        )
 
     def consumer(self, group: str, defaults: Mapping[str, Any], required: Mapping[str, Any]) -> Consumer:
         """A consumer that is assigned its partitions and never joins `group`, so that nothing can evict it."""

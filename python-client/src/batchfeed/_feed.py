@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from batchfeed._backlog import await_backlog
 from batchfeed._batch import Batch
-from batchfeed._cluster import DEFAULT_BOOTSTRAP, DEFAULT_REGISTRY, Cluster
+from batchfeed._cluster import Cluster
 from batchfeed._decode import Decoder
 from batchfeed._description import describe, trainer_group
 from batchfeed._errors import FeedError, IdleTimeout, StateMismatch
@@ -30,6 +30,10 @@ from batchfeed._sequence import Position, Sequence
 from batchfeed._sieve import Sieve, emptied_batches
 from batchfeed._state import State, fingerprint_changed
 from batchfeed._threads import Threads
+from batchfeed._tokenizer import tokenizer_of
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerFast
 
 _HAS_TORCH = importlib.util.find_spec("torch") is not None
 if TYPE_CHECKING or _HAS_TORCH:
@@ -41,6 +45,7 @@ else:
 _log = logging.getLogger("batchfeed")
 # How long a wait goes without looking for stop(), the timeout and the other ranks.
 _ROUND_SECONDS = 0.1
+_IDLE_NOTICE_SECONDS = 15.0
 
 
 class Feed(IterableDataset[Batch]):
@@ -48,8 +53,7 @@ class Feed(IterableDataset[Batch]):
 
     Args:
         name: The feed's `name` in its config.
-        bootstrap: Kafka's address.
-        registry: The schema registry's URL.
+        bootstrap, registry: Kafka's address and the schema registry's URL. By default, those of the local stack.
         rank, world_size: Both or neither. By default, torch.distributed's when reading begins.
         group: A gloo process group of all who read in step, if that is not the whole job.
         device: Where the tensors are put.
@@ -71,8 +75,8 @@ class Feed(IterableDataset[Batch]):
         self,
         name: str,
         *,
-        bootstrap: str = DEFAULT_BOOTSTRAP,
-        registry: str = DEFAULT_REGISTRY,
+        bootstrap: str | None = None,
+        registry: str | None = None,
         rank: int | None = None,
         world_size: int | None = None,
         group: Any = None,
@@ -109,7 +113,7 @@ class Feed(IterableDataset[Batch]):
         self.name = name
         self.replay = replay
         self.remainder = "pad" if replay else remainder
-        self._cluster = Cluster(bootstrap, registry, kafka_settings or {}, registry_settings or {})
+        self._cluster = Cluster.at(bootstrap, registry, kafka_settings, registry_settings)
         self._kafka_group = trainer_group(name, trainer or DEFAULT_TRAINER)
         self._trainer = None if replay else trainer
         self._given_ranks = rank, world_size, group
@@ -214,6 +218,10 @@ class Feed(IterableDataset[Batch]):
         raises. It does nothing for a filler, or with `trainer=None` or `replay`.
         """
         self._reporting.add(batch, numbers)
+
+    def tokenizer(self) -> "PreTrainedTokenizerFast":
+        """The feed's own, as a Hugging Face tokenizer: it gives the feed's ids, and has its chat template."""
+        return tokenizer_of(self._cluster, self._description)
 
     def stop(self) -> None:
         """Ends this and every later iteration, on all ranks after the same step. Safe in a signal handler."""
@@ -365,6 +373,11 @@ class Feed(IterableDataset[Batch]):
             head = self._checked(prefetcher.peek(_ROUND_SECONDS))
             if prefetcher.is_seeking:
                 since = time.monotonic()
+            if head is None and self.rank == 0 and time.monotonic() - since >= _IDLE_NOTICE_SECONDS:
+                self._warn(
+                    f"{self.name} has no batch ready, so this waits for more sentences. To end an iteration, post "
+                    "with end=True or --end; `batchfeed status` shows whether the feed runs"
+                )
             error = head if isinstance(head, Exception) else None
             is_late = self._idle_timeout is not None and time.monotonic() - since >= self._idle_timeout
             needs_labels = isinstance(head, Step) and self._labels.are_needed_by(head, self._ranks)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from batchfeed._cluster import DEFAULT_BOOTSTRAP, DEFAULT_REGISTRY, Cluster
+from batchfeed._cluster import Cluster
 from batchfeed._description import Description, describe, trainer_group
 from batchfeed._forgotten import FORMAT, KEY_PREFIX, Forgotten, Log, Origin, digest
 from batchfeed._log_ends import log_ends
@@ -29,8 +29,8 @@ def forget(
     ids: Iterable[str | int] | None = None,
     source: str | None = None,
     *,
-    bootstrap: str = DEFAULT_BOOTSTRAP,
-    registry: str = DEFAULT_REGISTRY,
+    bootstrap: str | None = None,
+    registry: str | None = None,
     kafka_settings: Mapping[str, Any] | None = None,
     registry_settings: Mapping[str, Any] | None = None,
 ) -> int:
@@ -43,7 +43,7 @@ def forget(
     if isinstance(ids, str | bytes) or not isinstance(source, str | None):
         raise TypeError("ids must be a list, even of one, and source a single name")
     spelled = None if ids is None else {reader_of("string")("ids", each) for each in ids}
-    cluster = Cluster(bootstrap, registry, kafka_settings or {}, registry_settings or {})
+    cluster = Cluster.at(bootstrap, registry, kafka_settings, registry_settings)
     with probing(cluster, trainer_group(name)) as probe:
         return _Forgetting(cluster, probe, describe(probe, name)).run(spelled, source)
 

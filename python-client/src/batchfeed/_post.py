@@ -8,12 +8,13 @@ from functools import partial
 from typing import Any, Literal
 
 from batchfeed._ahead import pacing
-from batchfeed._cluster import DEFAULT_BOOTSTRAP, DEFAULT_REGISTRY, PATIENCE_SECONDS, Cluster
+from batchfeed._cluster import PATIENCE_SECONDS, Cluster
 from batchfeed._description import describe, trainer_group
 from batchfeed._encode import encoder
 from batchfeed._errors import BadSentence
 from batchfeed._lookout import Lookout, read_labels
 from batchfeed._probe import probing
+from batchfeed._progress import with_progress
 from batchfeed._sender import Sender, partition_of, send_marker
 from batchfeed._sentences import RowReader
 from batchfeed._tables import rows_of
@@ -39,12 +40,12 @@ class Poster:
         features: Any = None,
         chat_template: Any = None,
         max_block: float = 1.0,
-        bootstrap: str = DEFAULT_BOOTSTRAP,
-        registry: str = DEFAULT_REGISTRY,
+        bootstrap: str | None = None,
+        registry: str | None = None,
         kafka_settings: Mapping[str, Any] | None = None,
         registry_settings: Mapping[str, Any] | None = None,
     ) -> None:
-        self._cluster = Cluster(bootstrap, registry, kafka_settings or {}, registry_settings or {})
+        self._cluster = Cluster.at(bootstrap, registry, kafka_settings, registry_settings)
         with probing(self._cluster, trainer_group(name)) as probe:
             self._description = describe(probe, name)
             topic, partitions = self._description.sentences_topic, range(self._description.sentence_partitions)
@@ -126,8 +127,9 @@ def post(
     source: str | None = None,
     fields: Mapping[str, str | None] | None = None,
     chat_template: Any = None,
-    bootstrap: str = DEFAULT_BOOTSTRAP,
-    registry: str = DEFAULT_REGISTRY,
+    progress: bool = True,
+    bootstrap: str | None = None,
+    registry: str | None = None,
     kafka_settings: Mapping[str, Any] | None = None,
     registry_settings: Mapping[str, Any] | None = None,
 ) -> int:
@@ -139,6 +141,7 @@ def post(
         end: Follow them with an end marker, which ends the trainers' iteration.
         flush: Follow them with a flush marker, which closes the window now.
         ahead: Wait while the slowest trainer is more than this many batches behind.
+        progress: Show how far it has come on standard error, if it takes more than a few seconds.
         source, fields, chat_template: As for `Poster`.
     """
     if ahead is not None and (isinstance(ahead, bool) or not isinstance(ahead, int) or ahead < 1):
@@ -159,7 +162,7 @@ def post(
     count = 0
     with poster, ExitStack() as stack:
         pace = ahead and stack.enter_context(pacing(poster._cluster, poster._description, ahead, poster.flush))
-        for row in rows:
+        for row in stack.enter_context(with_progress(rows, sentences, name)) if progress else rows:
             if pace:
                 pace.await_turn()
             try:

@@ -8,7 +8,7 @@ from typing import Any
 
 import fastavro
 
-from batchfeed._cluster import DEFAULT_BOOTSTRAP, DEFAULT_REGISTRY, Cluster
+from batchfeed._cluster import Cluster
 from batchfeed._decode import Decoder
 from batchfeed._description import Description, describe, trainer_group
 from batchfeed._errors import FeedError, PositionLost
@@ -29,8 +29,8 @@ def trace(
     batch: int | None = None,
     id: str | int | None = None,
     *,
-    bootstrap: str = DEFAULT_BOOTSTRAP,
-    registry: str = DEFAULT_REGISTRY,
+    bootstrap: str | None = None,
+    registry: str | None = None,
     kafka_settings: Mapping[str, Any] | None = None,
     registry_settings: Mapping[str, Any] | None = None,
 ) -> list[Line]:
@@ -42,7 +42,7 @@ def trace(
         raise ValueError("give either batch= or id=")
     if batch is not None and not hasattr(batch, "__index__"):
         raise TypeError("batch takes a number, such as batch.number")
-    cluster = Cluster(bootstrap, registry, kafka_settings or {}, registry_settings or {})
+    cluster = Cluster.at(bootstrap, registry, kafka_settings, registry_settings)
     with probing(cluster, trainer_group(name)) as probe:
         tracer = _Tracer(cluster, probe, describe(probe, name))
         return tracer.of_id(reader_of("string")("id", id)) if batch is None else tracer.of_batch(int(batch))

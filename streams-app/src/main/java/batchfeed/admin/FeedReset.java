@@ -52,6 +52,7 @@ public final class FeedReset {
             // With the sentences the meta topic stays, to show a later reset whose they are.
             Set<String> own = new HashSet<>(keepSentences ? List.of() : List.of(topics.meta()));
             own.add(topics.reports()); // They go by batch numbers.
+            own.add(topics.tokenizer());
             // The posts' positions last as long as the sentences, or 'post --resume' would post them all again.
             if (!keepSentences && topics.ownsSentences()) {
                 own.addAll(List.of(topics.sentences(), topics.posts()));

@@ -3,6 +3,7 @@ package batchfeed.admin;
 import static java.util.Objects.requireNonNullElse;
 
 import batchfeed.config.FeedConfig;
+import batchfeed.config.TokenizerConfig;
 import batchfeed.config.Topics;
 import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
@@ -141,6 +142,9 @@ public final class FeedTopics {
                 1,
                 PRODUCER_BATCH_BYTES,
                 Map.of("cleanup.policy", "compact", "segment.bytes", String.valueOf(2 * PRODUCER_BATCH_BYTES))));
+        if (config.tokenizer() != null && config.tokenizer().type() == TokenizerConfig.Type.HUGGINGFACE) {
+            wanted.add(topic(topics, topics.tokenizer(), 1, PRODUCER_BATCH_BYTES, Map.of("cleanup.policy", "compact")));
+        }
         return wanted;
     }
 

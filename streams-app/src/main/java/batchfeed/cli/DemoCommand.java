@@ -22,7 +22,6 @@ import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import org.apache.commons.io.FileUtils;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -36,21 +35,14 @@ final class DemoCommand implements Runnable {
     @Override
     public void run() {
         CompletableFuture<Void> stop = StopSignal.listen();
-        try {
-            Path folder = Files.createTempDirectory("batchfeed-demo");
-            try {
-                for (String name : FILES) {
-                    try (InputStream file = DemoCommand.class.getResourceAsStream("/batchfeed/demo/" + name)) {
-                        Files.copy(requireNonNull(file), folder.resolve(name));
-                    }
+        TemporaryFolder.use("batchfeed-demo", folder -> {
+            for (String name : FILES) {
+                try (InputStream file = DemoCommand.class.getResourceAsStream("/batchfeed/demo/" + name)) {
+                    Files.copy(requireNonNull(file), folder.resolve(name));
                 }
-                show(folder, stop);
-            } finally {
-                FileUtils.deleteQuietly(folder.toFile());
             }
-        } catch (IOException e) {
-            throw new Failure("cannot write to the temporary folder: " + Failure.describe(e), e);
-        }
+            show(folder, stop);
+        });
     }
 
     private void show(Path folder, CompletableFuture<Void> stop) throws IOException {

@@ -74,18 +74,11 @@ public final class Main {
         if (StopSignal.caused(error)) {
             return 0;
         }
-        Throwable shown = error;
-        while (!(shown instanceof Failure) && shown.getCause() != null) {
-            shown = shown.getCause();
-        }
-        Terminal.tell(
-                shown instanceof Failure
-                        ? String.valueOf(shown.getMessage())
-                        : shown + " (run with BATCHFEED_LOG=info for details)");
+        Terminal.tell(Failure.explain(error));
         if (System.getenv("BATCHFEED_LOG") != null) {
             error.printStackTrace(Terminal.ERR);
         }
-        return shown instanceof UsageError ? 2 : 1;
+        return Failure.in(error) instanceof UsageError ? 2 : 1;
     }
 
     private static int refuse(CommandLine.ParameterException error) {

@@ -1,10 +1,12 @@
 package batchfeed.cli;
 
-import static java.util.Objects.requireNonNullElse;
-
+import batchfeed.batching.Pipeline;
 import batchfeed.config.FeedConfig;
 import batchfeed.error.UsageError;
 import batchfeed.monitor.MonitorServer;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -23,13 +25,26 @@ final class MetricsOptions {
             description = "The address to serve them on. Default: metrics.host, else 127.0.0.1.")
     private @Nullable String host;
 
-    MonitorServer listen(FeedConfig config) {
-        var unused = config.pageToken(); // A bad one is refused before the feed starts.
+    MonitorServer listen(List<Pipeline> feeds) {
+        List<FeedConfig> configs = feeds.stream().map(Pipeline::config).toList();
+        configs.forEach(FeedConfig::pageToken); // A bad one is refused before any feed starts.
+        Stream<String> hosts = configs.stream().map(config -> config.metrics().host());
+        Stream<Integer> ports =
+                configs.stream().map(config -> config.metrics().port()).filter(each -> each != 0);
         return new MonitorServer(
-                requireNonNullElse(host, config.metrics().host()),
+                host != null ? host : agreed(hosts, "host").orElseThrow(),
                 checkPort(
                         "--metrics-port",
-                        requireNonNullElse(port, config.metrics().port())));
+                        port != null ? port : agreed(ports, "port").orElse(0)));
+    }
+
+    private static <T> Optional<T> agreed(Stream<T> values, String key) {
+        List<T> different = values.distinct().toList();
+        if (different.size() > 1) {
+            throw new UsageError("the configs differ in metrics." + key
+                    + ", and a process has only one; choose it with --metrics-" + key);
+        }
+        return different.stream().findFirst();
     }
 
     static int checkPort(String option, int port) {

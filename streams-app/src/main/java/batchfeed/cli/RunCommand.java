@@ -1,13 +1,14 @@
 package batchfeed.cli;
 
 import batchfeed.batching.Pipeline;
-import batchfeed.config.FeedConfig;
 import batchfeed.kafka.Cluster;
 import batchfeed.monitor.MonitorServer;
 import batchfeed.service.FeedService;
 import batchfeed.stream.RunningFeed;
 import batchfeed.terminal.StopSignal;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -15,8 +16,12 @@ import picocli.CommandLine.Option;
 
 @Command(description = "Run the feed against a Kafka cluster and registry. Start more instances to share the work.")
 final class RunCommand implements Runnable {
-    @Option(names = "--config", paramLabel = "FILE", required = true, description = "The feed.")
-    private Path configFile;
+    @Option(
+            names = "--config",
+            paramLabel = "FILE",
+            required = true,
+            description = "The feed. Repeat it to run several.")
+    private List<Path> configFiles;
 
     @Mixin
     private ConnectionOptions connection;
@@ -27,15 +32,17 @@ final class RunCommand implements Runnable {
     @Override
     public void run() {
         CompletableFuture<Void> stop = StopSignal.listen();
-        FeedConfig config = FeedConfig.load(configFile);
-        Pipeline pipeline = Pipeline.load(config);
+        List<Pipeline> pipelines = FeedFiles.load(configFiles);
         if (stop.isDone()) {
             return;
         }
-        Cluster cluster = connection.connect(config);
-        try (MonitorServer monitor = metrics.listen(config);
-                RunningFeed feed = RunningFeed.start(pipeline, cluster, false)) {
-            FeedService.serve(feed, pipeline, cluster, monitor, "bootstrap=" + cluster.bootstrap(), stop);
+        List<FeedService.Feed> feeds = new ArrayList<>();
+        for (Pipeline pipeline : pipelines) {
+            Cluster cluster = connection.connect(pipeline.config());
+            feeds.add(new FeedService.Feed(pipeline, cluster, "bootstrap=" + cluster.bootstrap()));
+        }
+        try (MonitorServer monitor = metrics.listen(pipelines)) {
+            FeedService.serve(feeds, (pipeline, cluster) -> RunningFeed.start(pipeline, cluster, false), monitor, stop);
         }
     }
 }

@@ -35,6 +35,7 @@ final class FeedConfigReader {
 
     private static final List<String> KEYS = List.of(
             "name",
+            "base-path",
             "task",
             "mode",
             "input",
@@ -79,8 +80,7 @@ final class FeedConfigReader {
             }
             String text = Files.readString(file);
             refuseNoBreakSpace(file, text);
-            return new FeedConfigReader(new Settings(file, "", 0, new Yaml(options).compose(new StringReader(text))))
-                    .feed();
+            return new FeedConfigReader(Settings.of(file, new Yaml(options).compose(new StringReader(text)))).feed();
         } catch (CharacterCodingException e) {
             throw new UsageError(file + ": not UTF-8; save it as UTF-8", e);
         } catch (IOException e) {

@@ -28,13 +28,23 @@ import org.yaml.snakeyaml.nodes.Tag;
  */
 @Api
 public final class Settings {
-    private final Path file;
+    /** @param base where relative paths start */
+    private record Source(Path file, Path base) {}
+
+    private final Source source;
     private final String key;
     private final int line;
     private final @Nullable Node node;
 
-    Settings(Path file, String key, int line, @Nullable Node node) {
-        this.file = file;
+    /** All of a file. Its paths start at its {@code base-path}, or else at its own folder. */
+    static Settings of(Path file, @Nullable Node node) {
+        Settings root = new Settings(new Source(file, file.resolveSibling("")), "", 0, node);
+        Settings base = root.get("base-path");
+        return base.isPresent() ? new Settings(new Source(file, base.path()), "", 0, node) : root;
+    }
+
+    private Settings(Source source, String key, int line, @Nullable Node node) {
+        this.source = source;
         this.key = key;
         this.line = line;
         this.node = node;
@@ -59,21 +69,21 @@ public final class Settings {
 
     /** The file, line and key, as an error begins. */
     public String where() {
-        return file + (line > 0 ? ":" + line : "") + (key.isEmpty() ? "" : ": " + key);
+        return source.file() + (line > 0 ? ":" + line : "") + (key.isEmpty() ? "" : ": " + key);
     }
 
     public Settings get(String name) {
         Settings found = entries().get(name);
-        return found != null ? found : new Settings(file, childKey(name), line, null);
+        return found != null ? found : new Settings(source, childKey(name), line, null);
     }
 
     /** An absent value at this place, as the options of a transform that is only named. */
     Settings withoutValue(String name) {
-        return new Settings(file, childKey(name), line, null);
+        return new Settings(source, childKey(name), line, null);
     }
 
     Settings withoutValue() {
-        return new Settings(file, key, line, null);
+        return new Settings(source, key, line, null);
     }
 
     /** Refuses every key but these, and names the nearest. */
@@ -99,8 +109,8 @@ public final class Settings {
             throw error("expected keys and values, each written as 'key: value'");
         }
         for (NodeTuple tuple : mapping.getValue()) {
-            String name = new Settings(file, key, lineOf(tuple.getKeyNode()), tuple.getKeyNode()).spelling();
-            Settings value = new Settings(file, childKey(name), lineOf(tuple.getKeyNode()), tuple.getValueNode());
+            String name = new Settings(source, key, lineOf(tuple.getKeyNode()), tuple.getKeyNode()).spelling();
+            Settings value = new Settings(source, childKey(name), lineOf(tuple.getKeyNode()), tuple.getValueNode());
             if (entries.put(name, value) != null) {
                 throw value.error("the key is given twice; keep one");
             }
@@ -117,7 +127,7 @@ public final class Settings {
             throw error("expected a list, such as [a, b]");
         }
         return sequence.getValue().stream()
-                .map(item -> new Settings(file, key, lineOf(item), item))
+                .map(item -> new Settings(source, key, lineOf(item), item))
                 .toList();
     }
 
@@ -141,10 +151,10 @@ public final class Settings {
         return isPresent() ? reader.apply(this) : null;
     }
 
-    /** A path, relative to the config file. */
+    /** A path, relative to the config's folder or its {@code base-path}. */
     public Path path() {
         try {
-            return file.resolveSibling(string());
+            return source.base().resolve(string());
         } catch (InvalidPathException e) {
             throw error(Wording.quote(string()) + " is not a path");
         }

@@ -59,6 +59,11 @@ public record Topics(
         return feed + ".posts";
     }
 
+    /** Compacted; holds a copy of a Hugging Face tokenizer. */
+    public String tokenizer() {
+        return applicationId() + "-tokenizer";
+    }
+
     /** Compacted; holds the numbers that trainers report. Named so that it can be no older topic of the user's. */
     public String reports() {
         return applicationId() + "-reports";

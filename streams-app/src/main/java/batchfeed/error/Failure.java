@@ -27,4 +27,21 @@ public class Failure extends RuntimeException {
         }
         return requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
     }
+
+    /** The first of an error's causes that is a failure, or else the last. */
+    public static Throwable in(Throwable error) {
+        Throwable shown = error;
+        while (!(shown instanceof Failure) && shown.getCause() != null) {
+            shown = shown.getCause();
+        }
+        return shown;
+    }
+
+    /** One line for the user, whatever the error is. */
+    public static String explain(Throwable error) {
+        Throwable shown = in(error);
+        return shown instanceof Failure
+                ? String.valueOf(shown.getMessage())
+                : shown + " (run with BATCHFEED_LOG=info for details)";
+    }
 }

@@ -60,7 +60,7 @@ public final class HuggingFaceFiles {
         }
         List<String> modelTokens = modelTokens();
         AddedTokens added = new AddedTokens(definition, modelTokens, settings);
-        boolean splitsSpecial = settings.flag("split_special_tokens").orElse(false);
+        boolean splitsSpecial = splitsSpecial();
         ObjectNode running = splitsSpecial ? added.withSpecialTokensHidden() : definition;
         NativeTokenizer tokenizer = load(steps(running).equals(published) ? json : running.toString());
         List<String> tokens = new ArrayList<>(modelTokens);
@@ -78,6 +78,17 @@ public final class HuggingFaceFiles {
                 definition.at("/model/vocab").isArray() ? new UnigramBreaks(modelTokens, vocabulary) : null);
         warnOfUnsetCasing();
         return new Tokenizer(engine, special, vocabulary, digest(vocabulary, special, splitsSpecial), sides());
+    }
+
+    /** The tokenizer.json that the settings make of the published one, with no length of its own. */
+    public JsonNode definition() {
+        StepOverrides.apply(definition, settings);
+        var unused = new AddedTokens(definition, modelTokens(), settings); // It adds those of the settings.
+        return definition.putNull("truncation").putNull("padding");
+    }
+
+    public boolean splitsSpecial() {
+        return settings.flag("split_special_tokens").orElse(false);
     }
 
     /** A copy of all but the model, which is large and which no setting changes. */

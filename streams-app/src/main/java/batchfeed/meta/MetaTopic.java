@@ -42,13 +42,25 @@ public record MetaTopic(Cluster cluster, Topics topics) {
     }
 
     void write(String key, byte @Nullable [] value) {
-        // A repeat does no harm here, and a new broker takes a while to give out its first producer id.
-        Map<String, Object> fixed = Map.of(
-                "acks", "all", "max.request.size", LARGEST_BYTES, "enable.idempotence", false, "max.block.ms", 60_000);
-        try (KafkaProducer<byte[], byte[]> producer = cluster.producer(Map.of(), fixed)) {
+        try (KafkaProducer<byte[], byte[]> producer = producer(cluster)) {
             cluster.await(
                     producer.send(new ProducerRecord<>(topics.meta(), 0, key.getBytes(UTF_8), value)),
                     "write " + topics.meta());
         }
+    }
+
+    /** A repeat does no harm in a compacted topic, and a new broker takes a while to give out its first producer id. */
+    static KafkaProducer<byte[], byte[]> producer(Cluster cluster) {
+        return cluster.producer(
+                Map.of(),
+                Map.of(
+                        "acks",
+                        "all",
+                        "max.request.size",
+                        LARGEST_BYTES,
+                        "enable.idempotence",
+                        false,
+                        "max.block.ms",
+                        60_000));
     }
 }

@@ -38,6 +38,12 @@ final class FeedMetrics {
         new JvmMemoryMetrics().bindTo(registry);
     }
 
+    /** A feed's name needs no escaping. */
+    static String ofUnstarted(String name) {
+        return "# HELP batchfeed_ready 1 while the feed is working\n# TYPE batchfeed_ready gauge\nbatchfeed_ready{feed=\""
+                + name + "\"} 0.0\n";
+    }
+
     String scrape() {
         String shared = overview.newest().map(wholeFeed::scrape).orElse("");
         return registry.scrape() + shared;

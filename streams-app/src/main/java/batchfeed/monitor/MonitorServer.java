@@ -8,11 +8,14 @@ import batchfeed.kafka.Cluster;
 import batchfeed.page.Page;
 import batchfeed.stream.RunningFeed;
 import batchfeed.web.WebServer;
+import com.google.common.base.Suppliers;
 import com.sun.net.httpserver.HttpExchange;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,12 +27,20 @@ public final class MonitorServer implements AutoCloseable {
     private static final int FORBIDDEN = 403;
     private static final int UNAVAILABLE = 503;
 
-    private record Watched(RunningFeed feed, Pipeline pipeline, Cluster cluster) {}
+    /** @param feed null if it could not start */
+    private record Watched(String name, @Nullable RunningFeed feed, Supplier<String> scrape) {
+        boolean isLive() {
+            return feed != null && !feed.failure().isDone();
+        }
+
+        boolean isReady() {
+            return feed != null && feed.isReady();
+        }
+    }
 
     private final WebServer server;
     private final Page page;
     private final List<Watched> watched = new CopyOnWriteArrayList<>();
-    private @Nullable FeedMetrics metrics;
 
     /** @throws Failure if the address is in use */
     public MonitorServer(String host, int port) {
@@ -45,10 +56,19 @@ public final class MonitorServer implements AutoCloseable {
         server.start(this::answer);
     }
 
-    /** Adds a feed. */
-    public void watch(RunningFeed feed, Pipeline pipeline, Cluster cluster) {
-        page.add(pipeline, cluster, feed::isReady);
-        watched.add(new Watched(feed, pipeline, cluster));
+    /** @param feed null if it could not start */
+    public void watch(@Nullable RunningFeed feed, Pipeline pipeline, Cluster cluster) {
+        String name = pipeline.config().name();
+        Supplier<String> scrape = () -> FeedMetrics.ofUnstarted(name);
+        if (feed != null) {
+            // Micrometer loads at the first scrape, so that nobody waits for it at start.
+            Supplier<FeedMetrics> metrics = Suppliers.memoize(() ->
+                    new FeedMetrics(feed, name, pipeline.backend().backend().toString()));
+            scrape = () -> metrics.get().scrape();
+        }
+        Watched added = new Watched(name, feed, scrape);
+        page.add(pipeline, cluster, added::isReady);
+        watched.add(added);
     }
 
     public String url() {
@@ -70,33 +90,25 @@ public final class MonitorServer implements AutoCloseable {
                         "on loopback, this port answers only calls to localhost; see 'metrics:' in the config\n");
                 return;
             }
-            List<Watched> now = List.copyOf(watched);
+            String query = StringUtils.defaultString(exchange.getRequestURI().getQuery());
+            boolean asksForOne = query.startsWith("feed=");
+            List<Watched> now = watched.stream()
+                    .filter(each -> !asksForOne || query.equals("feed=" + each.name()))
+                    .toList();
             switch (exchange.getRequestURI().getPath()) {
                 case "/health/live" ->
-                    sendHealth(
-                            exchange,
-                            now.stream().noneMatch(each -> each.feed().failure().isDone()));
+                    sendHealth(exchange, now.isEmpty() || now.stream().anyMatch(Watched::isLive));
                 case "/health/ready" ->
-                    sendHealth(
-                            exchange,
-                            !now.isEmpty()
-                                    && now.stream().allMatch(each -> each.feed().isReady()));
+                    sendHealth(exchange, !now.isEmpty() && now.stream().allMatch(Watched::isReady));
                 case "/metrics" ->
-                    send(exchange, now.isEmpty() ? UNAVAILABLE : OK, now.isEmpty() ? "starting\n" : scrape(now.get(0)));
+                    send(exchange, now.isEmpty() ? UNAVAILABLE : OK, now.isEmpty() ? "starting\n" : scrape(now));
                 default -> page.answer(exchange);
             }
         }
     }
 
-    /** Micrometer loads at the first scrape, so that nobody waits for it at start. */
-    private synchronized String scrape(Watched now) {
-        if (metrics == null) {
-            metrics = new FeedMetrics(
-                    now.feed(),
-                    now.pipeline().config().name(),
-                    now.pipeline().backend().backend().toString());
-        }
-        return metrics.scrape();
+    private synchronized String scrape(List<Watched> feeds) {
+        return Scrapes.join(feeds.stream().map(feed -> feed.scrape().get()).toList());
     }
 
     private static void sendHealth(HttpExchange exchange, boolean healthy) throws IOException {

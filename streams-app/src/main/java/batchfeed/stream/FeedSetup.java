@@ -18,9 +18,11 @@ import batchfeed.meta.LiveShares;
 import batchfeed.meta.MetaTopic;
 import batchfeed.meta.PostedForms;
 import batchfeed.meta.RowLayout;
+import batchfeed.meta.TokenizerCopy;
 import batchfeed.record.Schemas;
 import batchfeed.registry.PostSubject;
 import batchfeed.registry.RegistryClient;
+import batchfeed.task.PortableTokenizer;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
@@ -67,6 +69,9 @@ final class FeedSetup implements AutoCloseable {
         checkShares(config, new LiveShares(cluster, topics));
         RowLayout.of(config).publish(cluster, topics);
         PostedForms.publish(cluster, config);
+        PortableTokenizer.of(pipeline.task())
+                .ifPresent(
+                        tokenizer -> new TokenizerCopy(cluster, topics).publish(tokenizer.digest(), tokenizer::toJson));
         inputs = InputTopics.adopt(cluster, topics);
         forgotten = new ForgottenLog(cluster, topics);
         parts = new FeedParts(

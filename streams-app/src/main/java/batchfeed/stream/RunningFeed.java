@@ -27,6 +27,7 @@ import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.errors.MissingSourceTopicException;
 import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -70,7 +71,7 @@ public final class RunningFeed implements AutoCloseable {
         prepare(cluster, config, onlyCopy, blockedInputs);
         setup = new FeedSetup(pipeline, cluster, new FeedStats(settings.millis("transaction.timeout.ms")), stateRoot);
         parts = setup.parts();
-        rejects = new RejectSummary(parts.stats(), LOG::warn);
+        rejects = new RejectSummary(parts.stats(), this::warn);
         stallSeconds = Math.max(1, settings.millis("max.poll.interval.ms").toSeconds());
         streams =
                 new KafkaStreams(setup.topology(), setup.complete(streamsConfig), new StreamsClients(cluster, topics));
@@ -206,8 +207,19 @@ public final class RunningFeed implements AutoCloseable {
         chores.scheduleWithFixedDelay(blockedInputs::unblock, 5, 30, TimeUnit.SECONDS);
     }
 
+    /** A process may run several feeds. */
+    private void warn(String message) {
+        LOG.warn("{}: {}", parts.pipeline().config().name(), message);
+    }
+
     private Throwable explain(Throwable error) {
         Throwable cause = ExceptionUtils.getRootCause(error);
+        if (cause instanceof MissingSourceTopicException) {
+            return new Failure(
+                    "a topic that the feed reads has been deleted (" + cause.getMessage()
+                            + "); create it again, or take it out of 'inputs'",
+                    cause);
+        }
         return cause instanceof ApiException && ExceptionUtils.indexOfType(error, Failure.class) < 0
                 ? cluster.failure("run the feed", cause)
                 : error;
@@ -238,7 +250,7 @@ public final class RunningFeed implements AutoCloseable {
         boolean hasConnection = !running.isDone() || sum(metrics, "consumer-metrics", "connection-count") > 0;
         if (hasConnection != connected) {
             connected = hasConnection;
-            LOG.warn(hasConnection ? "Kafka answers again" : "no connection to Kafka; the feed waits for it");
+            warn(hasConnection ? "Kafka answers again" : "no connection to Kafka; the feed waits for it");
         }
     }
 

@@ -20,14 +20,22 @@ public final class StopSignal {
         CompletableFuture<Void> requested = new CompletableFuture<>();
         // A shutdown hook would come too late: libraries that are still loading fail once the JVM is shutting down.
         for (String name : List.of("INT", "TERM", "HUP")) {
-            handle(name, () -> {
-                if (requested.complete(null)) {
-                    CompletableFuture.delayedExecutor(PATIENCE_SECONDS, TimeUnit.SECONDS, Runnable::run)
-                            .execute(StopSignal::giveUp);
-                }
-            });
+            handle(name, () -> requested.complete(null));
         }
+        var unused = requested.thenRunAsync(
+                StopSignal::giveUp,
+                CompletableFuture.delayedExecutor(PATIENCE_SECONDS, TimeUnit.SECONDS, Runnable::run));
         return requested;
+    }
+
+    /** Asks to stop once this process has another parent, as it has from the moment that its first one is killed. */
+    public static void raiseWithout(long parent, CompletableFuture<Void> stop) {
+        if (ProcessHandle.current().parent().filter(now -> now.pid() == parent).isEmpty()) {
+            stop.complete(null);
+        } else {
+            CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS, Runnable::run)
+                    .execute(() -> raiseWithout(parent, stop));
+        }
     }
 
     /** Whether this error only means that a library was loading when a signal ended a command that does not listen, and could not add its shutdown hook. */
