@@ -1,5 +1,6 @@
 """`batchfeed.up`, and several feeds in one process."""
 
+import itertools
 import json
 import os
 import re
@@ -79,7 +80,7 @@ def test_a_long_post_shows_progress_and_an_idle_feed_says_so_once(two_stack, mon
 
     monkeypatch.setattr(_feed, "_IDLE_NOTICE_SECONDS", 0.1)
     with Feed("train", start="newest", idle_timeout=1) as feed, pytest.raises(batchfeed.IdleTimeout):
-        [*feed, *feed, *feed]
+        list(itertools.chain(feed, feed, feed))
     assert caplog.text.count("train has no batch ready") == 1
 
 
