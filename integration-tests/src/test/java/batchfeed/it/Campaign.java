@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import batchfeed.protocol.Marker;
+import batchfeed.status.HistoryReader;
 import batchfeed.stream.StageStatus;
 import java.io.IOException;
 import java.time.Duration;
@@ -109,6 +110,14 @@ final class Campaign implements AutoCloseable {
             traffic.marker(Marker.END);
             traffic.flush();
             audit.catchUp(AUDIT_PATIENCE, rig::supervise);
+        }
+        if (audit.violations().isEmpty()) {
+            try (HistoryReader stored =
+                    new HistoryReader(rig.cluster(), rig.feed.config().topics())) {
+                await("a history that counts each batch once")
+                        .atMost(AUDIT_PATIENCE)
+                        .until(() -> stored.history().total().batches() == audit.batches());
+            }
         }
         if (staged && audit.violations().isEmpty()) {
             checkStages();

@@ -4,11 +4,12 @@ import batchfeed.error.Wording;
 import batchfeed.record.AvroInput;
 import batchfeed.record.AvroOutput;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * Compares the recent sentences with the earlier ones since the last alarm. Not safe on several threads.
@@ -39,6 +40,8 @@ public final class Detector {
         4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 8192, 16_384
     };
 
+    private static final int[] LENGTH_IDS = IntStream.range(0, LENGTHS.length).toArray();
+
     /** Far beyond chance too, though it alone raises no alarm. */
     private static final double WORTH_NAMING = 0.5;
 
@@ -56,7 +59,7 @@ public final class Detector {
     private final List<Kind> kinds;
 
     /** The recent sentences as a {@link Sample} lists them, and where each starts. */
-    private final int[] kept = new int[MOST_RECENT * (3 + 2 * Sample.MOST_IDS)];
+    private final int[] kept = new int[MOST_RECENT * Sample.LONGEST_SENTENCE];
 
     private final int[] starts = new int[MOST_RECENT + 1];
     private int recent;
@@ -81,13 +84,17 @@ public final class Detector {
         List<Shift> shifts = new ArrayList<>();
         double highest = -1;
         boolean changed = false;
-        AvroInput in = new AvroInput(sample.bytes(), 0);
+        int[] values = sample.values();
+        int end = 0;
         for (int sentence = 0; sentence < sample.sentences(); sentence++) {
-            read(in);
+            int start = end;
+            end += Sample.HEAD + values[start + 1] + values[start + 2];
             if (toSkip > 0) {
                 toSkip--;
                 continue;
             }
+            System.arraycopy(values, start, kept, starts[recent], end - start);
+            starts[recent + 1] = starts[recent] + end - start;
             count(recent++);
             if (recent % TEST_EVERY != 0) {
                 continue;
@@ -110,7 +117,7 @@ public final class Detector {
     /** Without the recent sentences, which a restart thus forgets. */
     public void writeTo(AvroOutput out) {
         out.number(earlier).number(toSkip).decimal(score);
-        kinds.forEach(kind -> kind.traits().writeEarlier(out, earlier));
+        kinds.forEach(kind -> kind.traits().writeEarlier(out));
     }
 
     /** Only for a new detector. */
@@ -121,37 +128,18 @@ public final class Detector {
         kinds.forEach(kind -> kind.traits().readEarlier(in, earlier));
     }
 
-    /** Puts the next sentence after the recent ones. */
-    private void read(AvroInput in) {
-        int end = starts[recent];
-        kept[end++] = in.integer();
-        for (int list = 0; list < 2; list++) {
-            int count = in.integer();
-            kept[end++] = count;
-            for (int i = 0; i < count; i++) {
-                kept[end++] = in.integer();
-            }
-        }
-        starts[recent + 1] = end;
-    }
-
     private void count(int sentence) {
-        int place = starts[sentence];
-        int length = kept[place++];
-        for (int id = 0; id < LENGTHS.length && LENGTHS[id] <= length; id++) {
-            lengths.see(id, sentence + 1);
-        }
-        for (int left = kept[place++]; left > 0; left--) {
-            tokens.see(kept[place++], sentence + 1);
-        }
-        for (int left = kept[place++]; left > 0; left--) {
-            labels.see(kept[place++], sentence + 1);
-        }
+        int start = starts[sentence];
+        int reached = Arrays.binarySearch(LENGTHS, kept[start]);
+        int firstLabel = start + Sample.HEAD + kept[start + 1];
+        lengths.see(LENGTH_IDS, 0, reached < 0 ? -reached - 1 : reached + 1, sentence + 1);
+        tokens.see(kept, start + Sample.HEAD, firstLabel, sentence + 1);
+        labels.see(kept, firstLabel, starts[sentence + 1], sentence + 1);
     }
 
     /** Recent sentences from before the shift would blur it, so this tests the run of the newest that differs most. */
     private List<Moved> sinceTheShift(List<Moved> overAll) {
-        kinds.forEach(kind -> kind.traits().forgetRecent(earlier));
+        kinds.forEach(kind -> kind.traits().forgetRecent());
         List<Moved> clearest = overAll;
         for (int newest = 1; newest < recent; newest++) {
             count(recent - newest);
@@ -190,14 +178,10 @@ public final class Detector {
                 .map(each -> each.kind().heading() + " "
                         + each.moves().stream()
                                 .filter(move -> move.score() >= WORTH_NAMING)
-                                .distinct()
                                 .limit(each.kind().mostNamed())
-                                .map(move -> String.format(
-                                        Locale.ROOT,
-                                        "%s (%.0f%% to %.0f%%)",
-                                        each.kind().spelling().apply(move.id()),
-                                        100 * move.before(),
-                                        100 * move.now()))
+                                .map(move ->
+                                        each.kind().spelling().apply(move.id()) + " (" + Math.round(100 * move.before())
+                                                + "% to " + Math.round(100 * move.now()) + "%)")
                                 .collect(Collectors.joining(", ")))
                 .collect(Collectors.joining("; "));
     }

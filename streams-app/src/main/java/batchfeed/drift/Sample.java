@@ -1,63 +1,85 @@
 package batchfeed.drift;
 
-import batchfeed.record.AvroInput;
-import batchfeed.record.AvroOutput;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.IntBuffer;
+import java.util.Arrays;
 
 /**
- * What the {@link Detector} needs of some sentences, in their order.
- *
- * @param bytes for each, in Avro's numbers: its length, then a count and that many tokens, and the same for labels
+ * What the {@link Detector} needs of some sentences, in their order. For each it lists the length, the counts of its
+ * tokens and of its labels, and then those. They stay plain ints, since encoding them as Avro's numbers took a fifth of the watching.
  */
-public record Sample(int sentences, byte[] bytes) {
-    /** Of a sentence's tokens, and of its labels. */
-    public static final int MOST_IDS = 32;
+public final class Sample {
+    public static final int MOST_LABELS = 16;
 
-    public void writeTo(AvroOutput out) {
-        out.number(sentences).bytes(bytes);
+    private static final int MOST_TOKENS = 32;
+
+    static final int HEAD = 3;
+    static final int LONGEST_SENTENCE = HEAD + MOST_TOKENS + MOST_LABELS;
+
+    private int[] values;
+    private int size;
+    private int sentences;
+
+    public Sample() {
+        values = new int[LONGEST_SENTENCE];
     }
 
-    public static Sample read(AvroInput in) {
-        return new Sample(in.integer(), in.bytes());
+    /** Takes all that is left of the bytes. */
+    public Sample(ByteBuffer bytes) {
+        IntBuffer ints = bytes.order(ByteOrder.LITTLE_ENDIAN).asIntBuffer();
+        sentences = ints.get();
+        size = ints.remaining();
+        values = new int[size];
+        ints.get(values);
     }
 
-    public static final class Builder {
-        private final AvroOutput out = new AvroOutput(1024);
-        private int sentences;
-
-        /**
-         * @param ids {@code depth} for each token, of which the first is watched
-         * @param labels the first {@code labelCount} are the sentence's, at most {@link #MOST_IDS}
-         */
-        public void add(int length, int[] ids, int depth, int[] labels, int labelCount) {
-            sentences++;
-            int tokens = ids.length / depth;
-            out.number(length).number(Math.min(tokens, MOST_IDS));
-            if (tokens <= MOST_IDS) {
-                for (int place = 0; place < tokens; place++) {
-                    out.number(ids[place * depth]);
-                }
-            } else {
-                // Spread evenly, since long texts often begin alike. With both ends, which are special tokens.
-                for (long taken = 0; taken < MOST_IDS; taken++) {
-                    out.number(ids[(int) (taken * (tokens - 1) / (MOST_IDS - 1)) * depth]);
-                }
-            }
-            out.number(labelCount);
-            for (int i = 0; i < labelCount; i++) {
-                out.number(labels[i]);
+    /**
+     * @param ids {@code depth} for each token, of which the first is watched
+     * @param labels the first {@code labelCount} are the sentence's, at most {@link #MOST_LABELS}
+     */
+    public void add(int length, int[] ids, int depth, int[] labels, int labelCount) {
+        if (size + LONGEST_SENTENCE > values.length) {
+            values = Arrays.copyOf(values, 2 * size + LONGEST_SENTENCE);
+        }
+        int tokens = ids.length / depth;
+        int taken = Math.min(tokens, MOST_TOKENS);
+        int start = size + HEAD;
+        values[size] = length;
+        values[size + 1] = taken;
+        values[size + 2] = labelCount;
+        if (taken == ids.length) {
+            System.arraycopy(ids, 0, values, start, taken);
+        } else {
+            // Spread evenly, since long texts often begin alike. With both ends, which are special tokens.
+            long gaps = Math.max(tokens, MOST_TOKENS) - 1L;
+            for (int i = 0; i < taken; i++) {
+                values[start + i] = ids[(int) (i * gaps / (MOST_TOKENS - 1)) * depth];
             }
         }
+        System.arraycopy(labels, 0, values, start + taken, labelCount);
+        size = start + taken + labelCount;
+        sentences++;
+    }
 
-        public int sentences() {
-            return sentences;
-        }
+    public int sentences() {
+        return sentences;
+    }
 
-        /** Leaves this empty. */
-        public Sample take() {
-            Sample sample = new Sample(sentences, out.toBytes());
-            sentences = 0;
-            out.clear();
-            return sample;
-        }
+    public int bytes() {
+        return (1 + size) * Integer.BYTES;
+    }
+
+    public void writeTo(ByteBuffer out) {
+        out.order(ByteOrder.LITTLE_ENDIAN).asIntBuffer().put(sentences).put(values, 0, size);
+    }
+
+    public void clear() {
+        size = 0;
+        sentences = 0;
+    }
+
+    int[] values() {
+        return values;
     }
 }

@@ -22,42 +22,54 @@ final class Traits {
     /** An alarm needs this many sentences more or fewer than expected, so a few repeats of one message raise none. */
     private static final int MANY = 40;
 
-    /** A difference of fewer sentences scores so low that it is not worked out. */
+    /** A difference of fewer sentences, or of under two standard deviations, scores too low to be worked out. */
     private static final int FEW = 10;
 
-    /** What fewer of the earlier sentences have is not saved: it is expected twice at most among the recent ones. */
-    private static final double RARE = 1.0 / 1000;
+    private static final int COUNT_BITS = 16;
+    private static final int COUNT = (1 << COUNT_BITS) - 1;
 
+    /** The last recent sentence that has the id, and in the low bits how many do. */
     private int[] recent = new int[0];
-    private int[] lastSeenIn = new int[0];
+
     private long[] earlier = new long[0];
 
-    /** The ids that can be {@link #FEW} sentences off; some are listed twice. */
-    private final IntList common = new IntList();
+    /** The ids that a recent sentence has, so that nothing goes through a whole vocabulary. */
+    private int[] seen = new int[1];
+
+    private int seenCount;
+
+    /** The ids that are expected in {@link #FEW} of the recent sentences at least. No other can go missing from as many. */
+    private int[] common = new int[0];
+
+    private long leastCommon = 1;
 
     /** @param sentence its number among the recent ones, from 1 */
-    void see(int id, int sentence) {
-        if (id >= recent.length) {
-            makeRoom(id);
-        }
-        if (lastSeenIn[id] != sentence) {
-            lastSeenIn[id] = sentence;
-            if (++recent[id] == FEW) {
-                common.add(id);
+    void see(int[] ids, int from, int to, int sentence) {
+        int count = seenCount;
+        for (int place = from; place < to; place++) {
+            int id = ids[place];
+            if (id >= recent.length) {
+                makeRoom(id);
             }
+            // Without branches, which text makes unpredictable.
+            int before = recent[id];
+            int isNewSentence = -((before >>> COUNT_BITS) ^ sentence) >>> 31;
+            recent[id] = (sentence << COUNT_BITS) | ((before & COUNT) + isNewSentence);
+            seen[count] = id;
+            count += (before - 1) >>> 31;
         }
+        seenCount = count;
     }
 
     /** The furthest first. */
     List<Move> moves(int recentSentences, long earlierSentences) {
         List<Move> moves = new ArrayList<>();
-        for (int id : common.toArray()) {
-            double before = (double) earlier[id] / earlierSentences;
-            double surplus = Math.abs(recent[id] - before * recentSentences);
-            if (surplus >= FEW) {
-                double evidence = likelihoodRatio(recent[id], recentSentences, earlier[id], earlierSentences);
-                double score = Math.min(evidence / CERTAIN, surplus * surplus / (MANY * MANY));
-                moves.add(new Move(id, score, before, (double) recent[id] / recentSentences));
+        for (int id : common) {
+            test(id, recentSentences, earlierSentences, moves);
+        }
+        for (int i = 0; i < seenCount; i++) {
+            if ((recent[seen[i]] & COUNT) >= FEW && earlier[seen[i]] < leastCommon) {
+                test(seen[i], recentSentences, earlierSentences, moves);
             }
         }
         moves.sort(Comparator.comparingDouble(Move::score).reversed());
@@ -66,54 +78,73 @@ final class Traits {
 
     /** The recent sentences join the earlier ones, which then are this many. */
     void age(long earlierSentences) {
-        common.keepFirst(0);
-        long least = Math.max(1, FEW * earlierSentences / Detector.MOST_RECENT);
-        for (int id = 0; id < recent.length; id++) {
-            earlier[id] += recent[id];
-            if (earlier[id] >= least) {
-                common.add(id);
+        leastCommon = Math.max(1, FEW * earlierSentences / Detector.MOST_RECENT);
+        IntList still = new IntList();
+        for (int id : common) {
+            if (recent[id] == 0 && earlier[id] >= leastCommon) {
+                still.add(id);
             }
         }
-        Arrays.fill(recent, 0);
-        Arrays.fill(lastSeenIn, 0);
+        for (int i = 0; i < seenCount; i++) {
+            int id = seen[i];
+            earlier[id] += recent[id] & COUNT;
+            if (earlier[id] >= leastCommon) {
+                still.add(id);
+            }
+        }
+        common = still.toArray();
+        forgetRecent();
     }
 
-    void forgetRecent(long earlierSentences) {
-        Arrays.fill(recent, 0);
-        age(earlierSentences);
+    void forgetRecent() {
+        for (int i = 0; i < seenCount; i++) {
+            recent[seen[i]] = 0;
+        }
+        seenCount = 0;
     }
 
     void clear() {
+        forgetRecent();
         Arrays.fill(earlier, 0);
-        forgetRecent(0);
+        age(0);
     }
 
-    void writeEarlier(AvroOutput out, long earlierSentences) {
-        long least = Math.max(1, (long) (RARE * earlierSentences));
-        for (int id = 0; id < earlier.length; id++) {
-            if (earlier[id] >= least) {
-                out.number(earlier[id]).number(id);
-            }
+    /** Only the common ids: by chance, the others never reach {@link #MANY} sentences. */
+    void writeEarlier(AvroOutput out) {
+        out.number(common.length);
+        for (int id : common) {
+            out.number(id).number(earlier[id]);
         }
-        out.number(0);
     }
 
     void readEarlier(AvroInput in, long earlierSentences) {
-        for (long count = in.number(); count > 0; count = in.number()) {
-            int id = in.integer();
-            if (id >= earlier.length) {
-                makeRoom(id);
+        common = new int[in.integer()];
+        for (int i = 0; i < common.length; i++) {
+            common[i] = in.integer();
+            if (common[i] >= earlier.length) {
+                makeRoom(common[i]);
             }
-            earlier[id] = count;
+            earlier[common[i]] = in.number();
         }
         age(earlierSentences);
+    }
+
+    private void test(int id, int recentSentences, long earlierSentences, List<Move> moves) {
+        int count = recent[id] & COUNT;
+        double before = (double) earlier[id] / earlierSentences;
+        double surplus = count - before * recentSentences;
+        if (surplus * surplus >= Math.max(FEW * FEW, 4 * before * (1 - before) * recentSentences)) {
+            double evidence = likelihoodRatio(count, recentSentences, earlier[id], earlierSentences);
+            double score = Math.min(evidence / CERTAIN, surplus * surplus / (MANY * MANY));
+            moves.add(new Move(id, score, before, (double) count / recentSentences));
+        }
     }
 
     private void makeRoom(int id) {
         int size = id + id / 8 + 1;
         recent = Arrays.copyOf(recent, size);
-        lastSeenIn = Arrays.copyOf(lastSeenIn, size);
         earlier = Arrays.copyOf(earlier, size);
+        seen = Arrays.copyOf(seen, size + 1);
     }
 
     /** The G-test of two proportions. */

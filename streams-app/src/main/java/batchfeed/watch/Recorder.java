@@ -62,7 +62,7 @@ public final class Recorder {
                 ? detector.take(tally.sample(), (windows - 1L) * sentences)
                 : new Detector.Outcome(List.of(), 0, false);
         if (outcome.changed()) {
-            AvroOutput out = new AvroOutput(1 << 14).number(FORMAT).string(fingerprint);
+            AvroOutput out = new AvroOutput(4096).number(FORMAT).string(fingerprint);
             detector.writeTo(out);
             put.accept(DETECTOR, out.toBytes());
         }

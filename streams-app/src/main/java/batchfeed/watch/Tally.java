@@ -4,6 +4,7 @@ import batchfeed.drift.Sample;
 import batchfeed.history.Period;
 import batchfeed.record.AvroInput;
 import batchfeed.record.AvroOutput;
+import java.nio.ByteBuffer;
 
 /**
  * What one window has put out since its last tally.
@@ -13,14 +14,17 @@ import batchfeed.record.AvroOutput;
  */
 record Tally(Period period, String fingerprint, Sample sample) {
     byte[] encode() {
-        AvroOutput out = new AvroOutput(sample.bytes().length + 1024);
+        AvroOutput out = new AvroOutput(256);
         period.writeTo(out);
-        sample.writeTo(out.string(fingerprint));
-        return out.toBytes();
+        byte[] head = out.string(fingerprint).toBytes();
+        ByteBuffer all = ByteBuffer.allocate(Integer.BYTES + head.length + sample.bytes());
+        sample.writeTo(all.putInt(head.length).put(head));
+        return all.array();
     }
 
     static Tally decode(byte[] bytes) {
-        AvroInput in = new AvroInput(bytes, 0);
-        return new Tally(Period.read(in), in.string(), Sample.read(in));
+        ByteBuffer all = ByteBuffer.wrap(bytes);
+        AvroInput in = new AvroInput(bytes, Integer.BYTES);
+        return new Tally(Period.read(in), in.string(), new Sample(all.position(Integer.BYTES + all.getInt(0))));
     }
 }

@@ -37,9 +37,9 @@ public final class WindowWatch {
     private final Set<String> pools;
     private final boolean hasLabels;
     private final int depth;
-    private final Sample.Builder sample = new Sample.Builder();
+    private final Sample sample = new Sample();
     private final SplittableRandom random = new SplittableRandom(0);
-    private final int[] distinctLabels = new int[Sample.MOST_IDS];
+    private final int[] distinctLabels = new int[Sample.MOST_LABELS];
     private Sums sums = new Sums();
 
     public WindowWatch(Pipeline pipeline, String fingerprint) {
@@ -120,8 +120,10 @@ public final class WindowWatch {
     public byte[] take(long now, List<Share> shares) {
         Map<String, Double> asked = shares.stream().collect(Collectors.toMap(Share::pool, Share::asked));
         Period period = new Period(Math.min(sums.start, now), now, 0, 0, counts(), asked, 0);
+        byte[] tally = new Tally(period, fingerprint, sample).encode();
         sums = new Sums();
-        return new Tally(period, fingerprint, sample.take()).encode();
+        sample.clear();
+        return tally;
     }
 
     /** Gives how many distinct ones it has put in {@link #distinctLabels}. */

@@ -56,6 +56,24 @@ class WatchTest {
         assertThat(history.periods().get(0).drift()).isGreaterThanOrEqualTo(1);
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            task: causal-lm;tokenizer: {path: @byte-level};batch: {pack: true} | {'text': 'a %s'}
+            task: seq2seq;tokenizer: {path: @unigram}                          | {'text': '%s', 'target': 'a'}
+            task: embedding;tokenizer: {path: @wordpiece}                      | {'text': '%s %d', 'target': 'a %2$d'}
+            task: preference;tokenizer: {path: @byte-level}                    | {'text': 'a %s', 'chosen': ' b', 'rejected': ' c'}
+            task: syntax;mode: inference;vocabularies: {words: w, shapes: w}   | {'words': ['%s']}
+            task: translation;vocabularies: {source: w, target: w, features: [w]} | {'text': 'a￨a %s￨a', 'target': 'a'}
+            """)
+    void everyKindOfInputIsWatchedAndSpelled(String yaml, String json) {
+        Feeds.write(folder, "w", (yaml.contains("syntax") ? "<pad>\n<unk>\n" : "") + "a\nboat\nriver\n");
+        History history = new WatchedFeed(Pipeline.load(Feeds.config(folder, yaml.replace(';', '\n'))))
+                .post(IntStream.range(0, 500)
+                        .mapToObj(place -> Feeds.sentence(json.formatted(place < 250 ? "boat" : "river", place))))
+                .finish();
+        assertThat(history.alarms().get(0).what()).containsPattern("'.?river' \\(0% to 100%\\)");
+    }
+
     @Test
     void anAlarmDescribesOnlyTheSentencesSinceTheShift() {
         History history = classifier(500).post(usual(5625)).post(pianos(125)).finish();
