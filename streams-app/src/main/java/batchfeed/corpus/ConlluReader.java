@@ -54,7 +54,8 @@ final class ConlluReader implements SentenceReader {
         this.lines = lines;
         this.blocks = new Blocks(lines, TextFile::isBlank);
         this.wantsText = settings.needs(Field.TEXT);
-        this.tagChoice = settings.columns().tagColumn();
+        this.tagChoice =
+                lines.firstAhead().isEmpty() ? null : settings.columns().tagColumn();
         this.columns = columns(declaredNames(lines).orElse(COLUMNS));
     }
 

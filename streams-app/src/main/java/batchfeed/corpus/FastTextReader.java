@@ -5,6 +5,7 @@ import batchfeed.record.Field;
 import batchfeed.record.Sentence;
 import batchfeed.text.BadLine;
 import batchfeed.text.LineReader;
+import batchfeed.text.TextFile;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -39,7 +40,7 @@ final class FastTextReader implements SentenceReader {
             labels.add(label.group(1));
             label.region(label.end(), line.length());
         }
-        String text = line.substring(label.regionStart());
+        String text = TextFile.strip(line.substring(label.regionStart()));
         if (text.contains(MARK) || labels.contains("")) {
             throw bad(
                     "the line must begin with its labels, as in " + MARK + "spam, and have none after its text begins");

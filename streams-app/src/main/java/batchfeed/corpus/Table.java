@@ -135,7 +135,7 @@ final class Table implements Rows {
                     + (missing.contains("words") ? " " : "; for a word in each row, add only ")
                     + sentenceOption();
         }
-        if (header.isGiven() || !columns.isEmpty()) {
+        if (header.isGiven() || !columns.isEmpty() || !advice.contains("=NAME")) {
             return advice;
         }
         return advice + "; if that line is no header, name the columns, as in --columns text,label"

@@ -26,6 +26,7 @@ import org.apache.commons.io.IOUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.conf.PlainParquetConfiguration;
+import org.apache.parquet.format.converter.ParquetMetadataConverter;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.FileMetaData;
@@ -43,6 +44,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The rows of a Parquet file. Columns that nobody wants, such as images, are never read. */
 public final class ParquetRows implements Rows, AutoCloseable {
+    private static final int FOOTER_BYTES = 100 << 20;
+
     private final String name;
     private final SeekableInputStream input;
     private final MessageType schema;
@@ -68,10 +71,12 @@ public final class ParquetRows implements Rows, AutoCloseable {
             throw new Failure(name + ": " + Failure.describe(e), e);
         }
         try {
+            // No length that the footer claims can be more than the file's.
+            PlainParquetConfiguration limits = new PlainParquetConfiguration();
+            limits.setInt(ParquetMetadataConverter.PARQUET_THRIFT_STRING_SIZE_LIMIT, (int)
+                    Math.min(source.getLength(), FOOTER_BYTES));
             ParquetMetadata footer = ParquetFileReader.readFooter(
-                    source,
-                    ParquetReadOptions.builder(new PlainParquetConfiguration()).build(),
-                    input);
+                    source, ParquetReadOptions.builder(limits).build(), input);
             FileMetaData about = footer.getFileMetaData();
             schema = about.getSchema();
             MessageType projection = projection(wanted);

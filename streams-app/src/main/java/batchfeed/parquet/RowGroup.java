@@ -28,11 +28,14 @@ import org.apache.parquet.format.DataPageHeader;
 import org.apache.parquet.format.DataPageHeaderV2;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.PageType;
-import org.apache.parquet.format.Util;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.io.SeekableInputStream;
 import org.jspecify.annotations.Nullable;
+import shaded.parquet.org.apache.thrift.TConfiguration;
+import shaded.parquet.org.apache.thrift.TException;
+import shaded.parquet.org.apache.thrift.protocol.TCompactProtocol;
+import shaded.parquet.org.apache.thrift.transport.TIOStreamTransport;
 
 /**
  * Fetches a row group's pages as they are needed, and weighs each before it is unpacked. ParquetFileReader would load
@@ -43,6 +46,8 @@ final class RowGroup implements PageReadStore {
             Math.min(1L << 30, Runtime.getRuntime().maxMemory() / 4);
     // A page up to this size is unpacked whatever it holds, so that a row that is too large can be skipped.
     private static final int SMALL_PAGE_BYTES = 4 * Limits.SENTENCE_BYTES;
+    private static final TConfiguration HEADER_LIMITS =
+            new TConfiguration(SMALL_PAGE_BYTES, SMALL_PAGE_BYTES, Limits.NESTING);
     private static final int BYTES_PER_DICTIONARY_ENTRY = 40;
 
     private final SeekableInputStream input;
@@ -62,19 +67,23 @@ final class RowGroup implements PageReadStore {
 
     @Override
     public PageReader getPageReader(ColumnDescriptor column) {
-        return new Pages(group.getColumns().stream()
-                .filter(chunk -> Arrays.equals(chunk.getPath().toArray(), column.getPath()))
-                .findFirst()
-                .orElseThrow());
+        return new Pages(
+                column,
+                group.getColumns().stream()
+                        .filter(chunk -> Arrays.equals(chunk.getPath().toArray(), column.getPath()))
+                        .findFirst()
+                        .orElseThrow());
     }
 
     private final class Pages implements PageReader {
+        private final ColumnDescriptor descriptor;
         private final ColumnChunkMetaData chunk;
         private final String column;
         private long position;
         private long pageBytes;
 
-        Pages(ColumnChunkMetaData chunk) {
+        Pages(ColumnDescriptor descriptor, ColumnChunkMetaData chunk) {
+            this.descriptor = descriptor;
             this.chunk = chunk;
             column = Wording.quote(chunk.getPath().toArray()[0]);
             position = chunk.getStartingPos();
@@ -107,14 +116,21 @@ final class RowGroup implements PageReadStore {
         @Override
         public DataPage readPage() {
             try {
-                PageHeader header = header();
-                return header.type == PageType.DATA_PAGE_V2 ? secondVersion(header) : firstVersion(header);
+                DataPage page;
+                // pyarrow may write a page with no values, which the library's decoders would read past.
+                do {
+                    PageHeader header = header();
+                    page = header.type == PageType.DATA_PAGE_V2
+                            ? PageCounts.checked(secondVersion(header), descriptor)
+                            : PageCounts.checked(firstVersion(header), descriptor);
+                } while (page.getValueCount() == 0);
+                return page;
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
         }
 
-        private DataPage firstVersion(PageHeader header) throws IOException {
+        private DataPageV1 firstVersion(PageHeader header) throws IOException {
             DataPageHeader page = header.data_page_header;
             return new DataPageV1(
                     unpack(body(header, page.num_values), 0, header.uncompressed_page_size),
@@ -127,7 +143,7 @@ final class RowGroup implements PageReadStore {
         }
 
         /** Here the levels stand before the values, and are never compressed. */
-        private DataPage secondVersion(PageHeader header) throws IOException {
+        private DataPageV2 secondVersion(PageHeader header) throws IOException {
             DataPageHeaderV2 page = header.data_page_header_v2;
             byte[] body = body(header, page.num_values);
             int repetition = page.repetition_levels_byte_length;
@@ -148,12 +164,23 @@ final class RowGroup implements PageReadStore {
 
         private PageHeader header() throws IOException {
             input.seek(position);
-            return Util.readPageHeader(input);
+            PageHeader header = new PageHeader();
+            try {
+                // The library's own method allocates any length that a damaged header claims.
+                header.read(new TCompactProtocol(new TIOStreamTransport(HEADER_LIMITS, input)));
+            } catch (TException e) {
+                throw new IOException(e);
+            }
+            return header;
         }
 
         private byte[] body(PageHeader header, int values) throws IOException {
             Validate.isTrue(values >= 0 && header.uncompressed_page_size >= 0, "a negative size");
-            weigh(Math.max(header.compressed_page_size, header.uncompressed_page_size), values);
+            int bytes = Math.max(header.compressed_page_size, header.uncompressed_page_size);
+            Validate.isTrue(
+                    bytes <= Math.max(SMALL_PAGE_BYTES, chunk.getTotalSize() + chunk.getTotalUncompressedSize()),
+                    "a page is larger than its column");
+            weigh(bytes, values);
             byte[] body = new byte[header.compressed_page_size];
             input.readFully(body);
             position = input.getPos();

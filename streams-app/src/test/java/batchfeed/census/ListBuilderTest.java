@@ -56,6 +56,20 @@ class ListBuilderTest {
     }
 
     @Test
+    void aWholeNumberIsListedOnceAndMinusOneIsPointedOut() throws IOException {
+        Files.writeString(folder.resolve("labels.txt"), "2.0\n");
+        build(CLASSES, EXTEND, "{'label':1.0}", "{'label':1}", "{'label':2.0}", "{'label':-1}");
+        assertThat(lines("labels.txt")).containsExactly("2.0", "1", "-1");
+        assertThat(notices).singleElement().asString().contains("-1", "no label");
+    }
+
+    @Test
+    void numberedLabelsAreNoNames() throws IOException {
+        build(CLASSES + "\nnumbered-labels: true", PLAIN, "{'label':0}", "{'label':'a'}");
+        assertThat(lines("labels.txt")).containsExactly("a");
+    }
+
+    @Test
     void tagsBeginWithOutsideAndLackTheIgnoredOne() throws IOException {
         build(
                 "task: tagging\nlabels: new/tags.txt.gz\nignore-tag: X\ntokenizer: {path: t.json}",

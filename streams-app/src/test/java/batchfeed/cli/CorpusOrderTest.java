@@ -32,6 +32,7 @@ class CorpusOrderTest {
                 "b.txt empty.txt a.txt | b1 a1 a2 a3 a4 end",
                 "a.txt b.txt a.txt --interleave | a1 b1 a1 a2 a2 a3 a3 a4 a4 end",
                 "a.txt b.txt --weights 3,1 --count 9 | a1 a2 a3 b1 a4 a1 a2 b1 a3 end",
+                "a.txt b.txt --weights=0.75,.25 --count 9 | a1 a2 a3 b1 a4 a1 a2 b1 a3 end",
                 "a.txt --epochs 2 --count 2 | a1 a2 end a1 a2 end"
             })
     void sentencesComeInTheOrderAskedFor(String call, String expected) {
@@ -46,6 +47,8 @@ class CorpusOrderTest {
                 "a.txt b.txt --weights 3 --count 5 | 1 value for 2 files",
                 "a.txt empty.txt --weights 1,1 --count 5 | empty.txt: has no sentences",
                 "empty.txt --epochs forever | nothing to repeat",
+                "a.txt b.txt --weights 1,0 --count 5 | above 0",
+                "a.txt b.txt --weights 1,1e99 --count 5 | above 0",
                 "a.txt --epochs 0 | a number from 1",
                 "a.txt --field txet=a | no field",
                 "a.txt --tag-column 2 | --format conll",
@@ -61,6 +64,17 @@ class CorpusOrderTest {
                 .singleElement()
                 .asString()
                 .endsWith("empty.txt has no sentences");
+    }
+
+    @Test
+    void epochsThatRepeatTheSameFewSentencesArePointedOut() {
+        String call = "a.txt b.txt --weights 2,1 --count 3 --epochs 5";
+        assertThat(in.notices(call)).singleElement().asString().contains("same 3 sentences", "--shuffle");
+        assertThat(in.notices(call + " --shuffle")).isEmpty();
+        assertThat(in.notices("a.txt b.txt --weights=0.33,0.67 --count 9"))
+                .singleElement()
+                .asString()
+                .contains("not kept");
     }
 
     @Test

@@ -176,6 +176,23 @@ class IntakeTest {
     }
 
     @Test
+    void aHeldOutFileIsReadAsPostReadsIt() {
+        Feeds.write(folder, "test.tsv", "a\tmy card\tis lost\n");
+        String parquet = Path.of("src/test/resources/parquet/labels.parquet")
+                .toAbsolutePath()
+                .toString();
+
+        Feeds feed = run(
+                "holdout: [{file: test.tsv, columns: [label, title, body], fields: {text: '{title} {body}'}}, '"
+                        + parquet + "']",
+                "{'text': 'my card is lost', 'label': 'a'}",
+                "{'text': 'my card', 'label': 'a'}",
+                "{'text': 'b', 'label': 'a'}");
+
+        assertThat(rejects(feed)).containsExactly("0 held-out", "2 held-out");
+    }
+
+    @Test
     void heldOutInputsAndRunsOfThirteenWordsAreRejected() {
         String shared = "please answer the question that follows here in as few words as you can ";
         Feeds.write(

@@ -11,7 +11,6 @@ import batchfeed.config.FeedConfig;
 import batchfeed.corpus.ColumnOptions;
 import batchfeed.corpus.Corpus;
 import batchfeed.corpus.CorpusFile;
-import batchfeed.corpus.Format;
 import batchfeed.corpus.Order;
 import batchfeed.corpus.ReadSettings;
 import batchfeed.kafka.Configs;
@@ -128,6 +127,22 @@ class PostTest extends WithPostedFeed {
         assertThatThrownBy(() -> post(corpus("r.txt", "a\nb\nc\n", Order.AS_WRITTEN), true, null))
                 .hasMessageContaining("files have changed");
         assertThat(texts()).containsExactly("a", "b");
+    }
+
+    @Test
+    void aFolderResumesAcrossItsFilesAndRefusesOneThatWasAdded() throws IOException {
+        feed("");
+        Path shards = Files.createDirectory(folder.resolve("shards"));
+        Files.copy(Path.of("src/test/resources/parquet/labels.parquet"), shards.resolve("1.parquet"));
+        Files.writeString(shards.resolve("2.json"), "[{\"text\": \"c\"}, {oops}]");
+        assertThatThrownBy(() -> post(corpus(shards, Order.AS_WRITTEN), false, null))
+                .hasMessageContaining("record 2");
+        Files.writeString(shards.resolve("2.json"), "[{\"text\": \"c\"}, {\"text\": \"d\"}]");
+        assertThat(post(corpus(shards, Order.AS_WRITTEN), true, null)).isEqualTo(1);
+        Files.writeString(shards.resolve("3.csv"), "text\ne");
+        assertThatThrownBy(() -> post(corpus(shards, Order.AS_WRITTEN), true, null))
+                .hasMessageContaining("files have changed");
+        assertThat(texts()).containsExactly("a", "b", "c", "d");
     }
 
     @Test
@@ -302,9 +317,12 @@ class PostTest extends WithPostedFeed {
     }
 
     private static Corpus corpus(String name, String content, Order order) throws IOException {
-        Path file = Files.writeString(folder.resolve(name), content);
+        return corpus(Files.writeString(folder.resolve(name), content), order);
+    }
+
+    private static Corpus corpus(Path file, Order order) {
         return new Corpus(
-                List.of(new CorpusFile(file, Format.of(file), null, null, null)),
+                List.of(new CorpusFile(file, null, null, null, null)),
                 new ReadSettings(Map.of(), ColumnOptions.USUAL, false, ReadSettings.Wanted.WITHOUT_FEED),
                 order);
     }
