@@ -14,6 +14,7 @@ import samples
 from scripted import SCHEMAS
 
 from batchfeed._description import Description
+from batchfeed._label_numbers import meant
 from batchfeed._lookout import Lookout
 from batchfeed._sentences import RowReader
 from batchfeed._tables import rows_of
@@ -108,6 +109,30 @@ def test_a_table_is_read_by_its_rows(table):
 @pytest.mark.parametrize("column", [pd.Series, np.array, pa.array, lambda texts: pa.chunked_array([texts])])
 def test_a_column_is_read_as_texts(column):
     assert read(column(["x", "y"]), **CAUSAL) == [{"text": "x"}, {"text": "y"}]
+
+
+def test_fields_are_joined_as_the_command_joins_them():
+    rows = [{"a": {"b": 1.5}, "c": None}, {"c": ""}, {"target": "t"}]
+    pattern = r"{{{a.b}}}\t$1\\n{c}"
+    expected = [{"text": "{1.5}\t$1\\n"}, {"text": ""}, {"target": "t"}]
+    assert read(rows, {"text": pattern}, **CAUSAL) == expected
+    with pytest.raises(ValueError, match="fields= names 'inptu'"):
+        read([{"input": "x"}], {"text": "{input}{inptu}"}, **CAUSAL)
+    feeds = RowReader(dataclasses.replace(described(**CAUSAL), fields={"text": "{q}? {c}"}), {}, None, None)
+    assert feeds.read({"q": "Why", "c": 2}) == {"text": "Why? 2"}
+
+
+@pytest.mark.parametrize(
+    ("posted", "labels", "numbered", "label"),
+    [
+        ("1.0", ["1"], False, "1"),
+        ("2", ["2.0"], False, "2.0"),
+        ("1", ["a", "b"], True, "b"),
+        ("1", ["a", "b"], False, "1"),
+    ],
+)
+def test_a_number_stands_for_the_label_that_the_feed_takes_it_for(posted, labels, numbered, label):
+    assert meant(posted, dataclasses.replace(described(), labels=labels, numbered_labels=numbered)) == label
 
 
 def test_a_long_frame_loses_no_row():

@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
@@ -61,7 +62,26 @@ record TableHeader(long line, Dialect dialect, List<String> names) {
                     + fitting.get(1).separator()
                     + "', and the first is taken; to choose, put a line such as sep=; above");
         }
+        doubtAbout(cells(chosen, lines.firstAhead()), options.names())
+                .ifPresent(doubt -> notices.accept(lines.name() + ": its first row " + doubt));
         return new TableHeader(0, chosen, options.names());
+    }
+
+    /** With no header to go by, only the user can tell whether these are meant. */
+    private static Optional<String> doubtAbout(List<String> row, List<String> names) {
+        List<String> cells = row.stream().map(TableHeader::folded).toList();
+        List<String> given = names.stream().map(TableHeader::folded).toList();
+        if (row.size() < 2 || cells.equals(given)) {
+            return Optional.empty();
+        }
+        if (cells.stream().skip(1).allMatch(String::isEmpty)
+                || cells.stream().anyMatch(cell -> !cell.isEmpty() && given.contains(cell))) {
+            return Optional.of(
+                    "looks like a title or a header, but with --columns it is a sentence; remove it if it is none");
+        }
+        return row.stream().skip(1).allMatch(cell -> cell.startsWith(" "))
+                ? Optional.of("has a space after each separator, and such spaces are kept as part of a text")
+                : Optional.empty();
     }
 
     /**

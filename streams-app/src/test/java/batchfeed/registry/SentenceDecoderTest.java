@@ -14,6 +14,7 @@ import batchfeed.record.Reason;
 import batchfeed.record.Schemas;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceAvro;
+import batchfeed.record.SentenceJson;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -178,6 +179,23 @@ class SentenceDecoderTest {
                                 .canonical(avro, NO_HEADERS))
                         .text())
                 .isEqualTo("hi");
+    }
+
+    @Test
+    void aTopicsFieldsAreJoinedOnceOnly() {
+        Map<String, String> names = Map.of("text", "{title}: {extra}");
+        String fields = "fields: {text: '" + names.get("text") + "'}";
+        SentenceDecoder json = decoder("input: json\n" + fields);
+        Sentence joined = sentenceOf(json.canonical("{\"title\": 1, \"extra\": \"hi\"}".getBytes(UTF_8), NO_HEADERS));
+        assertThat(joined.text()).isEqualTo("1: hi");
+        assertThat(sentenceOf(json.canonical(
+                        SentenceJson.write(joined, names).toString().getBytes(UTF_8), NO_HEADERS)))
+                .isEqualTo(joined);
+        byte[] avro = WireFormat.frame(
+                registry.register("joined", record("\"string\"")),
+                new AvroOutput(8).string("hi").toBytes());
+        assertThat(sentenceOf(decoder(fields).canonical(avro, NO_HEADERS)).text())
+                .isEqualTo(": hi");
     }
 
     @Test
