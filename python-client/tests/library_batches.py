@@ -5,10 +5,11 @@ import random
 import subprocess
 from types import SimpleNamespace
 
+import chats
 import numpy as np
 import samples
 import transformers
-from datasets import Dataset
+from datasets import IterableDataset
 from local_stack import BATCHFEED
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.data_collator import SentenceTransformerDataCollator
@@ -35,6 +36,27 @@ def pairs(count, end):
     ]
 
 
+def conversations(count):
+    """Some have a system turn, earlier rounds, reasoning, or tools that an answer calls."""
+    draw = random.Random(3)
+
+    def answer(calls):
+        said = chats.assistant(phrase(draw, 14))
+        if draw.random() < 0.2:
+            said["content"] = f"<think>\n{phrase(draw, 3)}\n</think>\n\n{said['content']}"
+        return [chats.calling(chats.WEATHER, content=""), chats.result("rain", "weather")] * calls + [said]
+
+    rows = []
+    for _ in range(count):
+        has_tools = draw.random() < 0.2
+        prompt = [chats.SYSTEM] * draw.randint(0, 1)
+        for _ in range(draw.randint(0, 2)):
+            prompt += [chats.user(phrase(draw, 8)), *answer(False)]
+        row = {"prompt": [*prompt, chats.user(phrase(draw, 8))], "chosen": answer(has_tools), "rejected": answer(False)}
+        rows.append(row | ({"tools": chats.TOOLS[:1]} if has_tools else {}))
+    return rows
+
+
 def thumbs(preferences):
     return [
         {key: value for key, value in pair.items() if key not in ("chosen", "rejected")}
@@ -59,10 +81,8 @@ def preview(folder, config, rows):
 
 
 def _prepared(trainer, rows, tokenizer, max_length):
-    """By position, the rows that the trainer keeps. Tools go as JSON, since a table would merge their keys."""
-    data = Dataset.from_list(
-        [row | {"position": place, "tools": json.dumps(row.get("tools"))} for place, row in enumerate(rows)]
-    )
+    """By position, the rows that the trainer keeps. They are streamed, as a table gives each message all keys."""
+    data = IterableDataset.from_generator(lambda: (row | {"position": place} for place, row in enumerate(rows)))
     args = SimpleNamespace(max_length=max_length, truncation_mode="keep_start", dataset_num_proc=None)
     own = SimpleNamespace(_tokenizer=tokenizer, calculate_KL=False)
     return {row["position"]: row for row in trainer._prepare_dataset(own, data, tokenizer, args, "eval")}

@@ -1,14 +1,19 @@
 """The tasks preference, feedback and embedding, against the libraries that they are made for."""
 
 import random
+from importlib.resources import files
 
 import library_batches as library
 import pytest
 import samples
+import torch
 from library_batches import assert_same, preview
 from local_stack import BATCHFEED
 from transformers import AutoTokenizer
 
+from batchfeed import forget
+
+TEMPLATES = files("trl") / "chat_templates"
 TOKENIZERS = BATCHFEED.parents[1] / "examples" / "tokenizers"
 
 
@@ -22,9 +27,8 @@ def example_tokenizer(name):
     return AutoTokenizer.from_pretrained(TOKENIZERS / name)
 
 
-@pytest.mark.parametrize("name", ["byte-level", "unigram"])
-def test_preferences_are_dpo_trainers_batches(tmp_path, name):
-    tokenizer = example_tokenizer(name)
+def test_preferences_are_dpo_trainers_batches(tmp_path):
+    tokenizer = example_tokenizer("unigram")  # Its own template ends every text, which TRL then does twice.
     rows = library.pairs(150, tokenizer.eos_token)
     config = feed_of("preference", tokenizer, tmp_path, 28, batch={"max-tokens": 600, "pad-to-multiple-of": 8})
     batches, rejected = preview(tmp_path, config, rows)
@@ -57,6 +61,43 @@ def test_thumbs_are_kto_trainers_batches(tmp_path):
     assert_same(batches, library.kto(rows, tokenizer, 56))
     assert set(rejected.values()) == {"no-target"}
     assert max(tensors["input_ids"].size + tensors["KL_input_ids"].size for _, tensors in batches) in range(500, 601)
+
+
+@pytest.mark.parametrize(
+    ("task", "template"), [("preference", "qwen3"), ("implicit", "qwen2_5"), ("feedback", "qwen3")]
+)
+def test_conversations_are_trls_batches(tmp_path, task, template):
+    tokenizer = samples.byte_level((TEMPLATES / f"{template}.jinja").read_text())
+    rows = library.conversations(60)
+    if task == "implicit":
+        rows = [{side: row["prompt"] + row[side] for side in ("chosen", "rejected")} for row in rows]
+    if task == "feedback":
+        rows = library.thumbs(rows)
+    config = feed_of(task.replace("implicit", "preference"), tokenizer, tmp_path, 1100, batch={"max-tokens": 8000})
+    batches, _ = preview(tmp_path, config, rows)
+    assert_same(batches, (library.kto if task == "feedback" else library.dpo)(rows, tokenizer, 1100))
+    assert sum(len(positions) for positions, _ in batches) > len(rows) * 0.8
+
+
+def test_late_thumbs_from_python_reach_a_trainer_and_a_forgotten_answer_leaves_its_neighbours_row(fill, stack):
+    tokenizer = samples.byte_level()
+    rows = [row for row in library.thumbs(library.conversations(8)) if "tools" not in row][:6]
+    halves = [{"id": place, "prompt": row["prompt"], "completion": row["completion"]} for place, row in enumerate(rows)]
+    halves += [{"id": place, "label": row["label"]} for place, row in enumerate(rows)]
+    config = {"name": "late-thumbs", "task": "feedback", "tokenizer": {"path": "bytes/tokenizer.json"}, "join": {}}
+    open_feed = fill(config | {"max-length": 1024, "batch": {"max-sentences": 3}}, halves)
+
+    def read():
+        with open_feed() as feed:
+            batches = list(feed)
+        assert {batch["label"].dtype for batch in batches} == {torch.bool}
+        assert [batch.lengths for batch in batches] == [batch["attention_mask"].sum(1).tolist() for batch in batches]
+        return [(list(map(int, batch.ids)), batch) for batch in batches]
+
+    everything, collate = library.kto(rows, tokenizer, 1024)
+    assert_same(read(), (everything, collate))
+    forget(config["name"], ids=["2"], **stack.address)
+    assert_same(read(), (everything - {2}, collate))
 
 
 @pytest.mark.parametrize("side", ["right", "left"])

@@ -12,9 +12,11 @@ import batchfeed.tokenize.Detail;
 import batchfeed.tokenize.Tokenizing;
 import batchfeed.tokenize.Tokens;
 import batchfeed.vocabulary.Vocabulary;
+import java.time.LocalDate;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** What the tasks that judge answers share: a row of the prompt and each answer, tokenized as TRL does it. */
 abstract class AnswerTask extends TokenizedTask {
@@ -24,6 +26,7 @@ abstract class AnswerTask extends TokenizedTask {
     /** Rows before they are cut. They have the same first {@code promptLength} ids, which leave room for an answer. */
     record Answered(int promptLength, List<int[]> ids) {}
 
+    private final Chats chats;
     private final String end;
 
     /** Enough for the longest prompt and a whole row of its answer, which may follow a shorter prompt elsewhere. */
@@ -31,6 +34,7 @@ abstract class AnswerTask extends TokenizedTask {
 
     AnswerTask(FeedConfig config) {
         super(config, true); // TRL cuts and pads on the right, whatever the tokenizer's own sides are.
+        chats = new Chats(config);
         needed = config.overflow() == Overflow.REJECT ? Tokenizing.ALL : 2 * maxLength + 1;
         int endId = tokenizer.special().end();
         end = endId == Vocabulary.ABSENT ? "" : tokenizer.token(endId);
@@ -44,12 +48,23 @@ abstract class AnswerTask extends TokenizedTask {
         }
     }
 
+    static List<String> keys(String... own) {
+        return Stream.of(List.of("tokenizer"), Chats.KEYS, List.of(own))
+                .flatMap(List::stream)
+                .toList();
+    }
+
     static TaskRules rules(TaskRules rules, Settings root) {
         return Checks.training(rules, root)
                 .with(Role.INPUT, Field.MESSAGES)
                 .with(Role.OPTIONAL_INPUT, Field.TOOLS)
                 .withOtherNames("prompt")
                 .withSides();
+    }
+
+    @Override
+    public final void dateBy(Supplier<LocalDate> firstDay) {
+        chats.dateBy(firstDay);
     }
 
     /** The tensors of a side, as TRL's collators name them. */
@@ -60,7 +75,7 @@ abstract class AnswerTask extends TokenizedTask {
 
     /** The prompt ends at the first token where its own ids differ from those of any row. */
     final Supplier<Answered> tokenize(Exchange exchange, Tokenizing tokenizing) {
-        Exchange.Texts texts = exchange.texts(end);
+        Exchange.Texts texts = exchange.texts(end, chats);
         Tokens prompt = tokenizing.text(texts.prompt(), Detail.IDS, needed);
         List<Tokens> wholes = texts.wholes().stream()
                 .map(whole -> tokenizing.text(whole, Detail.IDS, needed))

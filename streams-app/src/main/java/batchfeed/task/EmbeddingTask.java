@@ -28,24 +28,16 @@ public final class EmbeddingTask extends TokenizedTask {
     public static final Column<long[]> TEXTS = new Column<>();
 
     private static final String MAX_NEGATIVES = "max-negatives";
-    private static final String GROUPING = "grouping";
     private static final List<Side.Own> SIDES = IntStream.range(0, 2 + Limits.NEGATIVES)
             .mapToObj(place -> new Side.Own(place, columnName(place)))
             .toList();
 
-    private enum Grouping {
-        LENGTH,
-        RANDOM
-    }
-
     private final Layout layout;
     private final int mostNegatives;
-    private final Grouping grouping;
 
     EmbeddingTask(FeedConfig config) {
         super(config);
         mostNegatives = config.settings().get(MAX_NEGATIVES).integer(Integer.MAX_VALUE, 0, Limits.NEGATIVES);
-        grouping = config.settings().get(GROUPING).choice(Grouping.LENGTH);
         if (tokenizer.special().typesByDefault()
                 && Arrays.stream(single.types()).anyMatch(type -> type != 0)) {
             throw config.settings()
@@ -75,7 +67,6 @@ public final class EmbeddingTask extends TokenizedTask {
         List<Tokens> tokens = texts.stream()
                 .map(text -> tokenizing.text(text, Detail.IDS, enough))
                 .toList();
-        int draw = random.nextInt(Integer.MAX_VALUE);
         return () -> {
             List<Example> rows = new ArrayList<>();
             for (Tokens text : tokens) {
@@ -87,8 +78,7 @@ public final class EmbeddingTask extends TokenizedTask {
             }
             checkBudget(rows);
             Example example = Side.Own.sentence(SIDES.subList(0, rows.size()), rows);
-            int order = grouping == Grouping.RANDOM ? draw : example.length();
-            return List.of(example.with(TEXTS, hashes(texts, rows)).sortedBy(rows.size(), order));
+            return List.of(example.with(TEXTS, hashes(texts, rows)).sortedBy(rows.size(), example.length()));
         };
     }
 
@@ -150,7 +140,7 @@ public final class EmbeddingTask extends TokenizedTask {
     public static final class Type implements TaskType {
         @Override
         public List<String> keys() {
-            return List.of("tokenizer", MAX_NEGATIVES, GROUPING);
+            return List.of("tokenizer", MAX_NEGATIVES);
         }
 
         @Override

@@ -117,7 +117,7 @@ public final class FeedbackTask extends AnswerTask {
     public static final class Type implements TaskType {
         @Override
         public List<String> keys() {
-            return List.of("tokenizer");
+            return AnswerTask.keys();
         }
 
         @Override

@@ -48,7 +48,7 @@ public final class PreferenceTask extends AnswerTask {
     public static final class Type implements TaskType {
         @Override
         public List<String> keys() {
-            return List.of("tokenizer", IMPLICIT_PROMPT);
+            return AnswerTask.keys(IMPLICIT_PROMPT);
         }
 
         @Override

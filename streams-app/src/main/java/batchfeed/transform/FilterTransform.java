@@ -43,15 +43,24 @@ final class FilterTransform implements Transform {
             if (sentence.get(other) == null || (other.equals(Field.TEXT_PAIR) && "".equals(sentence.textPair()))) {
                 continue;
             }
-            int words = words(sentence, other);
-            check("other side", words);
-            if (Math.max(input, words) > highestRatio * Math.min(input, words)) {
-                throw new BadSentence(
-                        Reason.FILTERED,
-                        "filtered: " + input + " words against " + words + " is over max-ratio " + highestRatio);
+            if (other.type() == Field.Type.TEXTS) {
+                for (String text : sentence.texts(other)) {
+                    compare(input, FeaturedText.split(text).size());
+                }
+            } else {
+                compare(input, words(sentence, other));
             }
         }
         return sentence;
+    }
+
+    private void compare(int input, int words) {
+        check("other side", words);
+        if (Math.max(input, words) > highestRatio * Math.min(input, words)) {
+            throw new BadSentence(
+                    Reason.FILTERED,
+                    "filtered: " + input + " words against " + words + " is over max-ratio " + highestRatio);
+        }
     }
 
     private static int words(Sentence sentence, Field<?> field) {
