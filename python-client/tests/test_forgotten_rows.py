@@ -73,7 +73,7 @@ def test_what_is_left_equals_the_other_rows_collated(case):
 @pytest.mark.parametrize("world_size", [1, 2])
 def test_running_and_resumed_ranks_get_every_other_row_once(scripted, world_size):
     """Of each case, one batch loses two rows and another all. One layout serves them all, by names of their own."""
-    layout = {"tensors": {}, "axes": {}, "targets": []}
+    layout = {"tensors": {}, "axes": {}, "targets": [], "summed": False, "mismatches": []}
     published, expected, gone = [{}, {}], {}, []
     for index, case in enumerate(CASES):
         renamed = renaming(f"{index}.", case["layout"], layout)
@@ -122,22 +122,17 @@ def renaming(prefix, own, shared):
     def measures(ways):
         return [way | {"tensor": way["tensor"] and prefix + way["tensor"]} for way in ways]
 
-    column = {"kind": "ROWS", "axes": [], "blocks": 1, "made_from": [0], "content": True}
+    column = {"kind": "ROWS", "axes": [], "blocks": 1, "content": True}
     for name, rule in (own["tensors"] | {"weight": column}).items():
         shared["tensors"][prefix + name] = rule | {"axes": [prefix + axis for axis in rule["axes"]]}
     shared["axes"] |= {
         prefix + name: axis | {"extents": measures(axis["extents"])} for name, axis in own["axes"].items()
     }
     shared["targets"] += measures(own["targets"])
+    shared["mismatches"] += [
+        each | {key: [prefix + name for name in each[key]] for key in ("own", "made")} for each in own["mismatches"]
+    ]
     return lambda record: record | {"tensors": [each | {"name": prefix + each["name"]} for each in record["tensors"]]}
-
-
-def test_a_sentence_takes_all_its_tensor_rows_and_those_made_from_it():
-    rule = {"kind": "ROWS", "axes": [], "blocks": 1, "made_from": [0], "content": True}
-    rules = {"pairs": rule | {"blocks": 2}, "borrowed": rule | {"made_from": [0, -1]}}
-    record = record_of(CASES[0], "whole") | {"tensors": {"pairs": np.arange(8), "borrowed": np.arange(4)}}
-    left = with_rows(record, [0, 1, 2], {"tensors": rules, "axes": {}, "targets": []})["tensors"]
-    assert (left["pairs"].tolist(), left["borrowed"].tolist()) == ([0, 1, 2, 4, 5, 6], [1, 2])
 
 
 def test_what_the_client_does_not_understand_stops_the_trainer_before_the_batch(scripted):

@@ -48,7 +48,8 @@ def test_a_row_is_read_as_the_command_reads_it(case):
     else:
         (sentence,) = read([json.loads(case["row"])], **keys)
         numbers = sentence.pop("columns", {})
-        assert sentence | numbers == case["sentence"]
+        lists = {name: json.loads(value) for name, value in sentence.items() if name.endswith(("messages", "tools"))}
+        assert sentence | numbers | lists == case["sentence"]
 
 
 def test_a_field_that_this_client_never_heard_of_is_posted_if_the_feed_reads_it():

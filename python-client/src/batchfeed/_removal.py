@@ -14,7 +14,7 @@ LAYOUT_KEY = b"rows"
 Record = dict[str, Any]  # A batch's, whose "tensors" are arrays by name.
 
 _LENGTHS = ""
-_COLUMN: dict[str, Any] = {"kind": "ROWS", "axes": [], "blocks": 1, "made_from": [0], "content": True}
+_COLUMN: dict[str, Any] = {"kind": "ROWS", "axes": [], "blocks": 1, "content": True}
 _PER_ROW = ("ids", "partitions", "offsets", "parts", "lengths", "sources", "drawn", "inputs")
 
 
@@ -26,13 +26,18 @@ def with_rows(record: Record, kept: list[int], layout: Mapping[str, Any]) -> Rec
     stays = np.isin(np.arange(len(lengths)), kept)
     rules = _rules(record, layout)
     rest["tensors"] = {name: _rest(array, rules[name], stays, lengths) for name, array in record["tensors"].items()}
+    for mismatch in layout["mismatches"]:
+        if mismatch["made"][0] in rules:
+            rest["tensors"] |= _paired_anew(record["tensors"], kept, mismatch)
 
-    widest = max(rest["lengths"])
+    places = []  # Of one sentence, on each budgeted axis.
     for name, axis in layout["axes"].items():
         along = {tensor: 1 + rule["axes"].index(name) for tensor, rule in rules.items() if name in rule["axes"]}
-        width = _narrow(rest, along, axis) if along else 0
-        widest = max(widest, width) if axis["budgeted"] else widest
-    rest["padding"] = widest * len(kept) - sum(rest["lengths"]) if layout["axes"] else 0
+        if along:
+            width = _narrow(rest, along, axis)
+            places.append(width * rules[next(iter(along))]["blocks"] if axis["budgeted"] else 0)
+    each = sum(places) if layout["summed"] else max([*places, *rest["lengths"]])
+    rest["padding"] = max(0, each * len(kept) - sum(rest["lengths"])) if layout["axes"] else 0
     rest["truncated"] = min(record["truncated"], len(kept))
     fitting = (_count(rest, way) for way in layout["targets"] if _count(record, way) == record["target_count"])
     rest["target_count"] = next(fitting, record["target_count"] * len(kept) // len(lengths))
@@ -88,8 +93,7 @@ def _rest(array: Any, rule: Mapping[str, Any], stays: Any, lengths: Any) -> Any:
     numbers = (np.cumsum(stays) - 1).astype(array.dtype)
     match rule["kind"]:
         case "ROWS":
-            is_clean = np.all([np.roll(stays, -step) for step in rule["made_from"]], axis=0)
-            return array[np.tile(is_clean, rule["blocks"])]
+            return array[np.tile(stays, rule["blocks"])]
         case "LINKS":
             links = array[stays[array[:, 0].ravel()]]
             links[:, 0] = numbers[links[:, 0]]
@@ -102,6 +106,31 @@ def _rest(array: Any, rule: Mapping[str, Any], stays: Any, lengths: Any) -> Any:
             return np.cumsum([0, *lengths[stays]], dtype=array.dtype).reshape(-1, *array.shape[1:])
         case _:
             return np.full_like(array, lengths[stays].max())
+
+
+def _paired_anew(tensors: Mapping[str, Any], kept: list[int], mismatch: Mapping[str, Any]) -> dict[str, Any]:
+    """Each kept prompt with the kept answer before it, as NewPairs.java explains."""
+
+    def parts(names: list[str], marks: int) -> list[Any]:
+        ids, real, answer = (tensors[name].reshape(len(tensors[name]), -1) for name in names)
+        return [row[marked == marks] for row, marked in zip(ids, real + answer, strict=True)]
+
+    own, made = mismatch["own"], mismatch["made"]
+    prompts, answers, lent = parts(own, 1), parts(own, 2), parts(made, 2)
+    rows = [
+        np.concatenate([prompts[row], max(answers[before], lent[(before + 1) % len(lent)], key=len)])
+        for row, before in zip(kept, np.roll(kept, 1), strict=True)
+    ]
+    starts = np.array([[len(prompts[row])] for row in kept])
+    ends = np.minimum([[len(row)] for row in rows], np.maximum(mismatch["longest"], starts + 1))
+    places = np.arange(-(-ends.max() // mismatch["multiple"]) * mismatch["multiple"])
+    real = places < ends
+    ids = np.full(real.shape, np.concatenate([*parts(own, 0), *parts(made, 0), [0]])[0])
+    ids[real] = np.concatenate([row[:end] for row, (end,) in zip(rows, ends, strict=True)])
+    return {
+        name: values.astype(tensors[name].dtype).reshape(*real.shape, *tensors[name].shape[2:])
+        for name, values in zip(made, (ids, real, real & (places >= starts)), strict=True)
+    }
 
 
 def _narrow(record: Record, along: dict[str, int], axis: Mapping[str, Any]) -> int:

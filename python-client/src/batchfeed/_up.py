@@ -131,7 +131,9 @@ class Stack:
 
     def _await_ready(self, feeds: int) -> dict[str, str]:
         lines: queue.SimpleQueue[str] = queue.SimpleQueue()
-        threading.Thread(target=_relay, args=(self._process.stdout, lines, feeds), name="batchfeed-up", daemon=True).start()
+        threading.Thread(
+            target=_relay, args=(self._process.stdout, lines, feeds), name="batchfeed-up", daemon=True
+        ).start()
         said: list[str] = []
         ready: dict[str, str] = {}
         while feeds:

@@ -179,6 +179,9 @@ public record ReadSettings(Map<String, String> fields, ColumnOptions columns, bo
     /** Whether a text under this name is put to use, or the user has said what becomes of it. */
     boolean takes(String name) {
         return fields.containsKey(name)
+                || (isTaken("prompt")
+                        && name.contains(".")
+                        && takes(StringUtils.substringBefore(name, '.'))) // A lone message.
                 || names().stream()
                         .filter(field -> minds(field) || isCarried(field))
                         .flatMap(field -> Stream.concat(sourcesOf(field).stream(), otherNamesOf(field).stream()))

@@ -14,8 +14,14 @@ import org.jspecify.annotations.Nullable;
  * the task offers, since older batches may have been made with other {@code tensors}. The meta topic carries it to Python.
  *
  * @param targets ways to count {@code target_count}; the first one that is right for the whole batch holds
+ * @param summed whether a sentence's length is that of all its tensor rows on the budgeted axes, rather than the longest
  */
-public record RowLayout(Map<String, Rule> tensors, Map<String, PaddedAxis> axes, List<Measure> targets) {
+public record RowLayout(
+        Map<String, Rule> tensors,
+        Map<String, PaddedAxis> axes,
+        List<Measure> targets,
+        boolean summed,
+        List<Mismatch> mismatches) {
     /** In a {@link Measure}, the batch's own lengths in place of a tensor. */
     public static final String LENGTHS = "";
 
@@ -42,12 +48,11 @@ public record RowLayout(Map<String, Rule> tensors, Map<String, PaddedAxis> axes,
     /**
      * @param axes the names of its padded axes, from the second dimension on
      * @param blocks how many tensor rows a sentence has: first come all the first ones, then all the second ones
-     * @param madeFrom the rows whose sentences went into a tensor row, counted from its own and around the batch's end
      * @param content whether it tells more of a sentence than its shape; a filler has zeros there
      */
-    public record Rule(Kind kind, List<String> axes, int blocks, List<Integer> madeFrom, boolean content) {
+    public record Rule(Kind kind, List<String> axes, int blocks, boolean content) {
         /** Of a tensor of the config's {@code columns}, whose names can change. */
-        public static final Rule COLUMN = new Rule(Kind.ROWS, List.of(), 1, List.of(0), true);
+        public static final Rule COLUMN = new Rule(Kind.ROWS, List.of(), 1, true);
     }
 
     /**
@@ -64,6 +69,14 @@ public record RowLayout(Map<String, Rule> tensors, Map<String, PaddedAxis> axes,
      * {@code pad}, the tensor holds numbers of places, from each of which {@code skip} is taken.
      */
     public record Measure(String tensor, @Nullable Integer pad, int skip) {}
+
+    /**
+     * Tensors in which each prompt has the answer of the row before it, cut to {@code longest} tokens.
+     *
+     * @param own the ids that they are made from, the mask of the tokens, and that of the answers
+     * @param made the same three of their own
+     */
+    public record Mismatch(List<String> own, List<String> made, int longest, int multiple) {}
 
     public static RowLayout of(FeedConfig config) {
         return TaskRows.of(config);

@@ -3,16 +3,21 @@ package batchfeed.meta;
 import batchfeed.config.FeedConfig;
 import batchfeed.meta.RowLayout.Kind;
 import batchfeed.meta.RowLayout.Measure;
+import batchfeed.meta.RowLayout.Mismatch;
 import batchfeed.meta.RowLayout.PaddedAxis;
 import batchfeed.meta.RowLayout.Rule;
+import batchfeed.record.Limits;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /** Each task's {@link RowLayout}. It stands apart from the tasks so that a reader needs no tokenizer; RowRemovalTest ties them. */
 final class TaskRows {
     private static final int IGNORED = -100;
     private static final int BLANK = 1;
+    private static final String KL = "KL_";
+    private static final List<String> ANSWERED = List.of("input_ids", "attention_mask", "completion_mask");
 
     private final Map<String, Rule> tensors = new TreeMap<>();
     private final Map<String, PaddedAxis> axes = new TreeMap<>();
@@ -77,13 +82,43 @@ final class TaskRows {
                 (config.batch().pack() ? rows.packed() : rows.tokens().content("labels", "T"))
                         .targets(new Measure("labels", IGNORED, 1));
             case MASKED_LM -> rows.tokens().content("labels", "T").targets(filled("labels", IGNORED));
-            case PREFERENCE, FEEDBACK, EMBEDDING -> rows.targets();
+            case PREFERENCE -> rows.side("", 2, true).sided();
+            case FEEDBACK ->
+                rows.side("", 1, true)
+                        .side(KL, 1, true)
+                        .content("label")
+                        .sided(new Mismatch(
+                                ANSWERED,
+                                ANSWERED.stream().map(name -> KL + name).toList(),
+                                config.maxLength(),
+                                rows.multiple));
+            case EMBEDDING -> {
+                IntStream.rangeClosed(1, Limits.NEGATIVES)
+                        .forEach(number -> rows.side("negative_" + number + "_", 1, false));
+                yield rows.side("anchor_", 1, false).side("positive_", 1, false).sided();
+            }
         };
     }
 
     private TaskRows tokens() {
         axes.put("T", new PaddedAxis(multiple, true, true, List.of(filled("attention_mask", 0))));
         return content("input_ids", "T").shape("attention_mask", "T");
+    }
+
+    private TaskRows side(String prefix, int blocks, boolean answered) {
+        String axis = prefix + "T";
+        axes.put(
+                axis,
+                new PaddedAxis(multiple, true, !prefix.equals(KL), List.of(filled(prefix + "attention_mask", 0))));
+        ANSWERED.stream()
+                .limit(answered ? 3 : 2)
+                .forEach(name ->
+                        tensors.put(prefix + name, new Rule(Kind.ROWS, List.of(axis), blocks, name.endsWith("_ids"))));
+        return this;
+    }
+
+    private RowLayout sided(Mismatch... mismatches) {
+        return new RowLayout(tensors, axes, List.of(), true, List.of(mismatches));
     }
 
     private TaskRows packed() {
@@ -104,7 +139,7 @@ final class TaskRows {
 
     private TaskRows add(String names, Kind kind, boolean content, String... along) {
         for (String name : names.split(" ", -1)) {
-            tensors.put(name, new Rule(kind, List.of(along), 1, List.of(0), content));
+            tensors.put(name, new Rule(kind, List.of(along), 1, content));
         }
         return this;
     }
@@ -115,7 +150,7 @@ final class TaskRows {
     }
 
     private RowLayout targets(Measure... ways) {
-        return new RowLayout(tensors, axes, List.of(ways));
+        return new RowLayout(tensors, axes, List.of(ways), false, List.of());
     }
 
     private static Measure filled(String tensor, int pad) {

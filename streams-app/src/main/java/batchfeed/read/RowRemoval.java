@@ -61,10 +61,15 @@ public final class RowRemoval {
 
     private Batch rest() {
         batch.tensors().forEach(tensor -> tensors.put(tensor.name(), rest(tensor)));
+        layout.mismatches().stream()
+                .flatMap(mismatch -> NewPairs.of(batch, kept, mismatch).stream())
+                .forEach(tensor -> tensors.put(tensor.name(), tensor));
         int widest = longest();
+        long placesEach = 0;
         for (Map.Entry<String, RowLayout.PaddedAxis> axis : layout.axes().entrySet()) {
             int width = narrow(axis.getKey(), axis.getValue());
             widest = axis.getValue().budgeted() ? Math.max(widest, width) : widest;
+            placesEach += axis.getValue().budgeted() ? (long) width * blocks(axis.getKey()) : 0;
         }
         Map<String, List<List<String>>> strings = new LinkedHashMap<>(batch.strings());
         strings.replaceAll((name, rows) -> pick(rows));
@@ -79,7 +84,10 @@ public final class RowRemoval {
                 lengths,
                 layout.axes().isEmpty()
                         ? 0
-                        : (long) widest * kept.length - Arrays.stream(lengths).sum(),
+                        : Math.max(
+                                0,
+                                (layout.summed() ? placesEach : widest) * kept.length
+                                        - Arrays.stream(lengths).sum()),
                 Math.min(batch.truncated(), kept.length),
                 targetCount(),
                 pick(batch.sources()),
@@ -140,8 +148,7 @@ public final class RowRemoval {
     private int[] tensorRows(Rule rule) {
         int rows = batch.rows();
         return IntStream.range(0, rule.blocks() * rows)
-                .filter(row -> rule.madeFrom().stream()
-                        .allMatch(step -> Arrays.binarySearch(kept, Math.floorMod(row + step, rows)) >= 0))
+                .filter(row -> Arrays.binarySearch(kept, row % rows) >= 0)
                 .toArray();
     }
 
@@ -187,6 +194,14 @@ public final class RowRemoval {
             }
         }
         return width;
+    }
+
+    private int blocks(String axis) {
+        return layout.tensors().values().stream()
+                .filter(rule -> rule.axes().contains(axis))
+                .mapToInt(Rule::blocks)
+                .findFirst()
+                .orElse(0);
     }
 
     /** 0 if the tensor lacks the axis. */

@@ -89,7 +89,12 @@ final class Chats {
     /** With the generation prompt, unless the assistant has the last word. */
     String prompt(Conversation conversation) {
         boolean isAnswered = Conversation.role(conversation.last()).equals(Conversation.ASSISTANT);
-        return templateFor(conversation).text(conversation, !isAnswered, date);
+        return text(conversation, !isAnswered);
+    }
+
+    /** @param prompts whether to end with the generation prompt */
+    String text(Conversation conversation, boolean prompts) {
+        return templateFor(conversation).text(conversation, prompts, date);
     }
 
     private static boolean endsOpen(Conversation conversation, List<Segment> segments) {

@@ -34,7 +34,7 @@ function fields(sentence) {
   const isTurn = (item) => item != null && typeof item === "object";
   const text = (value) => (typeof value === "string" ? value : JSON.stringify(value));
   const turn = (name, { role, content, text: words, train, ...rest }) => [
-    role ?? (train ? "trained" : name),
+    name.endsWith("_messages") ? `${name.split("_")[0]}, ${role}` : (role ?? (train ? "trained" : name)),
     [content ?? words, Object.values(rest).some((value) => value != null) ? rest : null]
       .filter((part) => part != null)
       .map(text)
@@ -44,6 +44,7 @@ function fields(sentence) {
     .filter(([name]) => name !== "id" && name !== "source")
     .flatMap(([name, value]) => {
       if (!Array.isArray(value)) return [[name, text(value)]];
+      if (name === "negatives") return value.map((item) => ["negative", item]);
       return value.some(isTurn)
         ? value.map((item) => turn(name, item))
         : [[name, value.join(name === "labels" ? ", " : " ")]];

@@ -52,9 +52,10 @@ class RowCasesTest {
                                 + feed.get("keys").asText()
                                 + (feed.has("fields") ? "\nfields: " + feed.get("fields") : ""));
         FeedConfig config = FeedConfig.load(folder.resolve("feed.yaml"));
-        assertThat(Sentence.FIELDS.stream()
-                        .filter(config::reads)
-                        .filter(field -> !field.matches("columns|messages|tools")))
+        assertThat(Stream.concat(Sentence.FIELDS.stream(), config.rules().otherNames().stream())
+                        .filter(field ->
+                                config.reads(field) && !config.columns().contains(field))
+                        .filter(field -> !field.matches("columns|.*messages|tools")))
                 .containsExactlyInAnyOrderElementsOf(
                         feed.get("reads").valueStream().map(JsonNode::asText).toList());
         List<JsonNode> sentences = new ArrayList<>();

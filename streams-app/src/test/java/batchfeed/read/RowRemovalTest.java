@@ -44,6 +44,7 @@ import org.junit.jupiter.params.provider.FieldSource;
 /** Taking rows out of a batch gives what collating the other rows gives. */
 class RowRemovalTest {
     private static final String PIECES = "tokenizer: {path: @wordpiece}\n";
+    private static final String BYTES = "tokenizer: {path: @byte-level}\n";
     private static final String CLASSES = "task: classification\n" + PIECES;
     private static final String TAGGING = "task: tagging\nlabels: [a, b]\n" + PIECES;
     private static final String CAUSAL = "task: causal-lm\ntokenizer: {path: @byte-level}\n";
@@ -62,7 +63,10 @@ class RowRemovalTest {
             CAUSAL + "ALL",
             CAUSAL + "mode: inference\nALL",
             CAUSAL + "columns: [weight]\nbatch: {pack: true, max-tokens: 512}\nALL",
-            "task: masked-lm\n" + PIECES + "batch: {trailing-axis: true}\nALL");
+            "task: masked-lm\n" + PIECES + "batch: {trailing-axis: true}\nALL",
+            "task: preference\n" + BYTES + "columns: [weight]\nALL",
+            "task: feedback\n" + BYTES + "batch: {pad-to-multiple-of: 2}\nALL",
+            "task: embedding\n" + PIECES + "batch: {padding-side: left}");
 
     @SuppressWarnings("UnusedVariable") // JUnit reads it.
     private static final List<String> WITH_OTHER_SETTINGS = List.of(
@@ -75,6 +79,9 @@ class RowRemovalTest {
             TRANSLATION + "objective: lm\ntensors: [src, srclen, tgt]",
             TRANSLATION + "batch: {pad-to-multiple-of: 4}\ntensors: [src, src_map, tgt]",
             CAUSAL + "batch: {padding-side: left}",
+            "task: feedback\n" + BYTES + "batch: {trailing-axis: true}",
+            "task: feedback\n" + BYTES + "tensors: [input_ids, attention_mask, label]",
+            "task: embedding\n" + PIECES + "max-negatives: 0\nbatch: {pad-to-multiple-of: 4}",
             CAUSAL + "batch: {pack: true, max-tokens: 512, trailing-axis: true}\nALL");
 
     private static final Path PYTHONS_CASES = Path.of("../python-client/tests/removal_cases.jsonl");
@@ -152,37 +159,6 @@ class RowRemovalTest {
                 .hasMessageContaining("cannot take forgotten rows out of the tensor 'input_ids'");
     }
 
-    @Test
-    void aSentenceTakesAllItsTensorRowsAndThoseMadeFromIt() {
-        Batch batch = new Batch(
-                "",
-                List.of(
-                        Cuts.int32("pairs", new int[] {8}, IntStream.range(0, 8)),
-                        Cuts.int32("borrowed", new int[] {4}, IntStream.range(0, 4))),
-                Map.of(),
-                Collections.nCopies(4, null),
-                new int[4],
-                new long[] {0, 1, 2, 3},
-                new int[4],
-                new int[4],
-                0,
-                0,
-                4,
-                Collections.nCopies(4, null),
-                Collections.nCopies(4, false),
-                Collections.nCopies(4, null),
-                0);
-        RowLayout layout = new RowLayout(
-                Map.of(
-                        "pairs", new RowLayout.Rule(RowLayout.Kind.ROWS, List.of(), 2, List.of(0), true),
-                        "borrowed", new RowLayout.Rule(RowLayout.Kind.ROWS, List.of(), 1, List.of(0, -1), true)),
-                Map.of(),
-                List.of());
-        assertThat(RowRemoval.without(offsets(3), batch, layout).orElseThrow().tensors())
-                .map(tensor -> Cuts.values(tensor).boxed().toList())
-                .containsExactly(List.of(0, 1, 2, 4, 5, 6), List.of(1, 2));
-    }
-
     private static Forgotten offsets(int... offsets) {
         Forgotten.Builder all = new Forgotten.Builder();
         IntStream.of(offsets).forEach(offset -> all.run(new Forgotten.Log(null, 0), offset, offset + 1L));
@@ -216,7 +192,8 @@ class RowRemovalTest {
         List<Row> draw(int sentences, Random random) {
             List<Row> rows = new ArrayList<>();
             for (int offset = 0; offset < sentences; offset++) {
-                Sentence sentence = sentence(offset, random);
+                Sentence plain = sentence(offset, random);
+                Sentence sentence = config.rules().hasSides() ? withSides(plain, random) : plain;
                 Task.Reader reader = task.reader();
                 Task.Draft draft = reader.read(sentence, random);
                 reader.finish();
@@ -232,6 +209,17 @@ class RowRemovalTest {
 
         Batch collate(List<Row> rows) {
             return new Collator(task.layout(), config.batch(), "first", task.labelList()).collate(rows);
+        }
+
+        /** With what the tasks that have sides need, and no text twice. */
+        private static Sentence withSides(Sentence sentence, Random random) {
+            return sentence.toBuilder()
+                    .target(" to " + sentence.target())
+                    .label(String.valueOf(random.nextBoolean()))
+                    .set(Field.CHOSEN, " " + sentence.target())
+                    .set(Field.REJECTED, " " + String.join(" ", words(random)))
+                    .set(Field.NEGATIVES, List.of("not " + String.join(" ", words(random))))
+                    .build();
         }
 
         private static Sentence sentence(int offset, Random random) {
