@@ -50,13 +50,21 @@ class ReportTest {
     }
 
     @Test
+    void whatIsLearnedIsShownThoughItLiesPastTheEdge() {
+        String segments = "{'segments': [{'text': '" + "?".repeat(200) + "', 'train': false}, {'text': 'a"
+                + "!".repeat(200) + "b', 'train': true}, {'text': '?', 'train': false}, {'text': 'c', 'train': true}]}";
+        assertThat(show("task: causal-lm\ntokenizer: {path: @byte-level}", segments))
+                .containsPattern("learned     200 to 401: a ! [! ]+… [! ]+ b\n +learned     403 to 403: c\n");
+    }
+
+    @Test
     void aPackedSummaryDoesNotSpeakOfSorting() {
         assertThat(show(
                         "task: causal-lm\ntokenizer: {path: @byte-level}\nbatch: {pack: true}",
                         "{'text': 'a'}",
                         "{'text': 'b'}"))
                 .contains("2 sentences in 1 batch\n", "  tokens     4, about 4 a batch, and no padding\n")
-                .doesNotContain("unsorted");
+                .doesNotContain("unsorted", "learned");
     }
 
     @Test
