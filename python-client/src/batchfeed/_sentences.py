@@ -54,7 +54,7 @@ class RowReader:
                 raise ValueError(f"{description.task} renders conversations in the feed; leave chat_template= out")
             self._readers = {name: reader for name, reader in self._readers.items() if name not in self._sides.fields}
         takes_messages = self._sides is None and any(MESSAGES in need for need in description.needs)
-        self._conversations = ConversationReader(fields) if takes_messages else None
+        self._conversations = ConversationReader(fields) if takes_messages and chat_template is None else None
         self._decoded = decoder_of(features)
         self._is_first = True
         # Rows mostly share their keys, so the columns are worked out only when those change.
@@ -89,7 +89,7 @@ class RowReader:
             self._sides.add_to(sentence, row, lambda name: self._column(name, row), lambda column: _cell(row, column))
         if self._chat_template is not None:
             self._render(row, sentence)
-        if self._conversations is not None and not (self._chat_template is not None and "segments" in sentence):
+        if self._conversations is not None:
             self._conversations.add_to(sentence, lambda name: _cell(row, self._column(name, row)))
         # The first half of a sentence says nothing of the other's columns.
         if self._is_first and not self._description.join:
