@@ -1,13 +1,12 @@
 """Confluent's own serializers against the local registry and a real feed."""
 
+import base64
 import importlib
+import io
 import itertools
 import json
-import subprocess
-import sys
 from pathlib import Path
 
-import grpc_tools
 import pytest
 import samples
 from confluent_kafka import Producer
@@ -18,9 +17,14 @@ from confluent_kafka.schema_registry.avro import AvroSerializer
 from confluent_kafka.schema_registry.json_schema import JSONSerializer
 from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer, ProtobufSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+from google.type import date_pb2
+from grpc_tools import protoc
 
-from batchfeed import Feed, post
+from batchfeed import Feed, post, trace
+from batchfeed._protobuf import reader_of
 
+CASES = json.loads(Path(__file__).with_name("protobuf_cases.json").read_text())["cases"]
 LABELS = ["REFUND", "DELIVERY"]
 FIELDS = {"id": "ticket", "text": "body.text", "label": "intent"}
 BODY_PROTO = """
@@ -63,15 +67,17 @@ BODY_JSON = {"type": "object", "properties": {"text": {"type": "string"}}}
 TICKET_JSON = {"title": "Ticket", "type": "object", "properties": {"body": {"$ref": "body.json"}}}
 
 
+def compile_protos(folder, files, *options):
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    includes = [folder, Path(protoc.__file__).with_name("_proto"), Path(date_pb2.__file__).parents[2]]
+    assert protoc.main(["protoc", *(f"-I{each}" for each in includes), *options, *files]) == 0
+
+
 @pytest.fixture(scope="module")
 def events_class(tmp_path_factory):
     folder = tmp_path_factory.mktemp("protos")
-    files = {"feed_body.proto": BODY_PROTO, "feed_ticket.proto": TICKET_PROTO}
-    for name, text in files.items():
-        (folder / name).write_text(text)
-    well_known = Path(grpc_tools.__file__).with_name("_proto")
-    protoc = [sys.executable, "-m", "grpc_tools.protoc", "-I.", f"-I{well_known}", "--python_out=.", *files]
-    subprocess.run(protoc, cwd=folder, check=True)
+    compile_protos(folder, {"feed_body.proto": BODY_PROTO, "feed_ticket.proto": TICKET_PROTO}, f"--python_out={folder}")
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(folder)
         return importlib.import_module("feed_ticket_pb2").Events
@@ -106,6 +112,8 @@ def test_a_feed_batches_every_format_with_references_in_contexts_and_by_headers(
         "input": "protobuf",
         "fields": FIELDS,
         "inputs": inputs,
+        "window": {"max-wait": "1h"},
+        "batch": {"max-sentences": 64},
     }
     rows = [{"id": str(index), "text": each["text"]} for index, each in enumerate(samples.texts(40))]
     sent = {}
@@ -133,7 +141,7 @@ def test_a_feed_batches_every_format_with_references_in_contexts_and_by_headers(
         post("formats", [{"id": "posted", "text": "a fox", "label": "REFUND"}], end=True, **stack.address)
         feed = Feed("formats", idle_timeout=60, trainer=None, **stack.address)
         batches = list(feed)
-        assert sum(len(batch.ids) for batch in batches) == 33
+        assert [len(batch.ids) for batch in batches] == [33]
         # The rejected third is posted again, by the command's own writer.
         stack.command("labels", "formats", "--add", "OTHER")
         post("formats", end=True, **stack.address)
@@ -146,6 +154,13 @@ def test_a_feed_batches_every_format_with_references_in_contexts_and_by_headers(
         for name, ids, length, label in zip(batch.ids, batch["input_ids"], batch.lengths, batch["labels"], strict=True)
     ]
     assert sorted(got) == sorted((name, tokenizer(text)["input_ids"], label) for name, (text, label) in sent.items())
+
+    # The first batch has records of every kind, which the command and Python each read back.
+    lines = [json.loads(line) for line in stack.command("trace", "formats", "--batch", "0", "--json").splitlines()]
+    assert [line["sentence"] for line in lines] == [
+        {"id": name, "text": sent[name][0], "label": sent[name][1]} for name in batches[0].ids
+    ]
+    assert trace("formats", batch=0, **stack.address) == lines
 
 
 @pytest.mark.parametrize("registered_as", ["text", "descriptor"])
@@ -165,3 +180,16 @@ def test_the_local_registry_serves_a_schema_as_text_or_compiled(stack, events_cl
     fresh = SchemaRegistryClient({"url": f"{stack.registry}/contexts/.{registered_as}"})
     assert ProtobufDeserializer(events_class, schema_registry_client=fresh)(value, context) == events
     assert "uint32 ticket = 1;" in fresh.get_latest_version("t-value").schema.schema_str
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['fields']} {case['hex']}")
+def test_python_reads_a_record_back_as_the_feed_reads_it(case, tmp_path):
+    paths = ("protobuf/struct", "protobuf/wrappers", "protobuf/duration", "protobuf/timestamp", "type/date")
+    imports = "".join(f'import "google/{path}.proto";' for path in paths)
+    text = f'syntax = "proto3"; {imports} message M {{ {case["fields"]} }}'
+    compile_protos(tmp_path, {"m.proto": text}, f"--descriptor_set_out={tmp_path / 'set'}")
+    (file,) = FileDescriptorSet.FromString((tmp_path / "set").read_bytes()).file
+    read = reader_of({"": base64.b64encode(file.SerializeToString()).decode()}, "labels")
+    row = read(io.BytesIO(b"\0"), io.BytesIO(bytes.fromhex(case["hex"])))
+    row.pop("unwanted", None)
+    assert json.dumps(row) == json.dumps(case["row"])

@@ -33,8 +33,12 @@ public final class ProtoSchema {
      */
     public ProtoSchema(List<String> files) {
         List<ProtoType> last = declare(WellKnown.FILE);
+        int definitions = 0;
         for (String file : files) {
-            last = declare(ProtoText.parse(Descriptors.asText(file)));
+            ProtoFileElement parsed = ProtoText.parse(Descriptors.asText(file));
+            definitions += parsed.getTypes().size() + parsed.getServices().size();
+            ProtoText.checkDefinitions(definitions);
+            last = declare(parsed);
         }
         messages = last;
         declared.forEach(this::link);

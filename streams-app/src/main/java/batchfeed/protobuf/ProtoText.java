@@ -15,17 +15,56 @@ import java.util.regex.Pattern;
 final class ProtoText {
     private static final Pattern MAP = Pattern.compile("map<(\\w+), (.+)>");
 
+    private static final int MOST_DEFINITIONS = 10_000;
+
     private ProtoText() {}
 
     static ProtoFileElement parse(String text) {
+        char[] screened = screen(text);
         try {
-            return new ProtoParser(Location.get("schema.proto"), text.toCharArray()).readProtoFile();
+            return new ProtoParser(Location.get("schema.proto"), screened).readProtoFile();
         } catch (RuntimeException e) {
             throw ProtoSchema.invalid("it is not valid proto2 or proto3: "
                     + Wording.printable(Wording.shorten(String.valueOf(e.getMessage()), 200)));
         } catch (StackOverflowError e) {
             throw ProtoSchema.invalid("it nests too deeply");
         }
+    }
+
+    static void checkDefinitions(int count) {
+        if (count > MOST_DEFINITIONS) {
+            throw ProtoSchema.invalid("it has over " + Wording.count(MOST_DEFINITIONS, "top-level definition"));
+        }
+    }
+
+    /** Wire's time grows with the square of comments and of top-level definitions, so this blanks and counts them. */
+    private static char[] screen(String text) {
+        char[] chars = text.toCharArray();
+        int depth = 0;
+        int definitions = 0;
+        for (int at = 0; at < chars.length; at++) {
+            char next = chars[at];
+            if (next == '"' || next == '\'') {
+                for (at++; at < chars.length && chars[at] != next; at++) {
+                    at += chars[at] == '\\' ? 1 : 0;
+                }
+            } else if (text.startsWith("//", at) || text.startsWith("/*", at)) {
+                String closer = chars[at + 1] == '/' ? "\n" : "*/";
+                int found = text.indexOf(closer, at + 2);
+                if (found < 0 && closer.equals("*/")) {
+                    throw ProtoSchema.invalid("a comment never ends");
+                }
+                for (int i = at; i < (found < 0 ? chars.length : found + closer.length()); i++) {
+                    chars[i] = chars[i] == '\n' ? '\n' : ' ';
+                    at = i;
+                }
+            } else if (next == '{' && depth++ == 0) {
+                checkDefinitions(++definitions);
+            } else if (next == '}') {
+                depth--;
+            }
+        }
+        return chars;
     }
 
     /** The types of a map's keys and values; empty for any other field. */

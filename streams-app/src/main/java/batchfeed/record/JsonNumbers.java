@@ -15,13 +15,18 @@ public final class JsonNumbers {
         return whole == (int) whole ? IntNode.valueOf((int) whole) : LongNode.valueOf(whole);
     }
 
+    /** With the digits that Python would write. */
     public static JsonNode of(double number) {
-        return Double.isFinite(number) ? DecimalNode.valueOf(BigDecimal.valueOf(number)) : DoubleNode.valueOf(number);
+        return Double.isFinite(number) ? decimal(Double.toString(number)) : DoubleNode.valueOf(number);
     }
 
     public static JsonNode of(float number) {
-        return Float.isFinite(number)
-                ? DecimalNode.valueOf(new BigDecimal(Float.toString(number)))
-                : DoubleNode.valueOf(number);
+        return Float.isFinite(number) ? decimal(Float.toString(number)) : DoubleNode.valueOf(number);
+    }
+
+    private static JsonNode decimal(String text) {
+        BigDecimal digits = new BigDecimal(text).stripTrailingZeros();
+        boolean hasPoint = digits.scale() <= 0 && Math.abs(digits.doubleValue()) < 1e16;
+        return DecimalNode.valueOf(hasPoint ? digits.setScale(1) : digits);
     }
 }

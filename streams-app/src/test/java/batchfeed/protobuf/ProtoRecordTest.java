@@ -12,6 +12,8 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.CharBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
@@ -21,7 +23,9 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.math.NumberUtils;
+import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.nd4j.shade.protobuf.ByteString;
@@ -63,29 +67,16 @@ class ProtoRecordTest {
         }
     }
 
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
-            enum E { A = 0; } E e = 1; int32 n = 2; bool b = 3;       | ''                     | {"e": "A", "n": 0, "b": false}
-            string s = 1; repeated string r = 2; optional int32 n = 3; | 0a00                  | {}
-            optional string s = 1;                                    | 0a00                   | {"s": ""}
-            repeated string labels = 1;                               | ''                     | {"labels": []}
-            uint32 n = 1;                                             | 08ffffffff0f           | {"n": 4294967295}
-            fixed64 n = 1;                                            | 09ffffffffffffffff     | {"n": 18446744073709551615}
-            float f = 1;                                              | 0dcdcccc3d             | {"f": 0.1}
-            enum E { A = 0; } E e = 1;                                | 0807                   | {"e": 7}
-            repeated int32 n = 1;                                     | 08010a020203           | {"n": [1, 2, 3]}
-            int32 n = 1;                                              | 08010802               | {"n": 2}
-            oneof o { int32 a = 1; int32 b = 2; }                     | 08011000               | {"b": 0}
-            oneof o { int32 a = 1; int32 unwanted = 2; }              | 08011001               | {}
-            M m = 1; repeated int32 n = 2;                            | 0a0210010a021002       | {"m": {"n": [1, 2]}}
-            int32 n = 1;                                              | 1201001b08011c0805     | {"n": 5}
-            google.protobuf.Duration d = 1;                           | 0a0808011080cab5ee01   | {"d": "1.5s"}
-            google.protobuf.Value v = 1;                              | 0a09110000000000000040 | {"v": 2}
-            google.protobuf.StringValue s = 1;                        | 0a00                   | {"s": ""}
-            google.type.Date unwanted = 1; int32 n = 2;               | 0a0208011001           | {"n": 1}
-            """)
-    void aRecordGivesTheTreeOfItsJson(String fields, String hex, String expected) {
-        assertThat(read(fields, HexFormat.of().parseHex(hex))).isEqualTo(json(expected));
+    /** Python's tests run the same cases, for what reads records back there. */
+    @TestFactory
+    Stream<DynamicTest> aRecordGivesTheTreeOfItsJson() throws IOException {
+        return json(Files.readString(Path.of("../python-client/tests/protobuf_cases.json")))
+                .get("cases")
+                .valueStream()
+                .map(each -> DynamicTest.dynamicTest(each.toString(), () -> {
+                    byte[] record = HexFormat.of().parseHex(each.get("hex").asText());
+                    assertThat(read(each.get("fields").asText(), record)).isEqualTo(each.get("row"));
+                }));
     }
 
     @ParameterizedTest
@@ -170,6 +161,9 @@ class ProtoRecordTest {
         assertInvalid("message M { int32 a = 1; int32 b = 1; }", "name or number of another");
         assertThatThrownBy(() -> new ProtoSchema(List.of("message M {}", "message M {}")))
                 .hasMessageContaining("defines 'M' twice");
+        assertInvalid("message M {}".repeat(10_001), "over 10,000 top-level definitions");
+        assertInvalid("message M {} /*/", "comment never ends");
+        assertInvalid("/* {\n */ option a = '\\'/*'; // it's }\n oops", "schema.proto:3:");
         assertInvalid("message M {", "not valid proto2 or proto3");
         assertInvalid("message M {".repeat(100) + "}".repeat(100), "nest deeper than 64");
         assertInvalid("message M {".repeat(90_000), "nests too deeply");

@@ -6,6 +6,7 @@ import batchfeed.ByteFuzzer;
 import batchfeed.record.BadSentence;
 import batchfeed.record.BatchAvro;
 import batchfeed.record.Body;
+import batchfeed.record.Field;
 import batchfeed.record.Rejected;
 import batchfeed.record.Schemas;
 import batchfeed.record.Sentence;
@@ -74,6 +75,12 @@ class AvroFuzzTest {
                 ((List<?>) ((GenericRecord) record).get("tensors"))
                         .forEach(tensor -> ((GenericRecord) tensor).put("dtype", "int64"));
             }
+            if (schema.equals(Schemas.SENTENCE)) {
+                GenericRecord sentence = (GenericRecord) record;
+                Field.ALL.stream()
+                        .filter(field -> field.type().isJson() && sentence.get(field.name()) != null)
+                        .forEach(field -> sentence.put(field.name(), "[{\"role\":\"user\",\"content\":\"a\"}]"));
+            }
             ByteArrayOutputStream out = new ByteArrayOutputStream();
             try {
                 new GenericDatumWriter<>(schema)
@@ -81,7 +88,7 @@ class AvroFuzzTest {
                 parser.accept(out.toByteArray());
                 valid.add(out.toByteArray());
             } catch (BadSentence notASentence) {
-                // Its random text is no conversation.
+                // A random record need not be a sentence.
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
