@@ -12,7 +12,6 @@ from typing import Any
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
-from confluent_kafka.schema_registry.error import SchemaRegistryError
 
 from batchfeed._errors import Unreachable
 
@@ -78,22 +77,11 @@ class Cluster:
             return AdminClient(self._settings({}))
 
     def schema(self, schema_id: int) -> Any:
-        with self._registry_client() as client:
+        with self.registry_client() as client:
             return json.loads(client.get_schema(schema_id).schema_str or "")
 
-    def typed_schema(self, schema_id: int) -> tuple[str | None, str]:
-        """Its type, such as AVRO, and its text. The type is None if the registry has no such schema."""
-        with self._registry_client() as client:
-            try:
-                schema = client.get_schema(schema_id)
-            except SchemaRegistryError as error:
-                if error.http_status_code != 404:
-                    raise
-                return None, ""
-        return schema.schema_type or "AVRO", schema.schema_str or ""
-
     def register(self, subject: str, schema: str) -> int:
-        with self._registry_client() as client:
+        with self.registry_client() as client:
             return int(client.register_schema(subject, Schema(schema, "AVRO")))
 
     @contextmanager
@@ -135,7 +123,7 @@ class Cluster:
         }
 
     @contextmanager
-    def _registry_client(self) -> Iterator[SchemaRegistryClient]:
+    def registry_client(self) -> Iterator[SchemaRegistryClient]:
         settings = {"url": self.registry, "timeout": CONNECT_SECONDS, "max.retries": 2, **self.registry_settings}
         with SchemaRegistryClient(settings) as client:
             try:

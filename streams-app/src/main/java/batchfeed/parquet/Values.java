@@ -4,14 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import batchfeed.error.Wording;
 import batchfeed.record.BadSentence;
+import batchfeed.record.JsonNumbers;
 import batchfeed.record.JsonTree;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.BigIntegerNode;
 import com.fasterxml.jackson.databind.node.BooleanNode;
 import com.fasterxml.jackson.databind.node.DecimalNode;
-import com.fasterxml.jackson.databind.node.DoubleNode;
-import com.fasterxml.jackson.databind.node.IntNode;
-import com.fasterxml.jackson.databind.node.LongNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import java.math.BigDecimal;
@@ -74,7 +72,7 @@ final class Values extends PrimitiveConverter {
         } else if (value < 0 && isUnsigned()) {
             add(BigIntegerNode.valueOf(new BigInteger(Long.toUnsignedString(value))));
         } else {
-            add(value == (int) value ? IntNode.valueOf((int) value) : LongNode.valueOf(value));
+            add(JsonNumbers.of(value));
         }
     }
 
@@ -83,15 +81,9 @@ final class Values extends PrimitiveConverter {
         addDouble(value);
     }
 
-    /** With the digits that Python would write. */
     @Override
     public void addDouble(double value) {
-        if (Double.isFinite(value)) {
-            BigDecimal digits = BigDecimal.valueOf(value).stripTrailingZeros();
-            add(DecimalNode.valueOf(digits.scale() <= 0 && Math.abs(value) < 1e16 ? digits.setScale(1) : digits));
-        } else {
-            add(DoubleNode.valueOf(value));
-        }
+        add(JsonNumbers.of(value));
     }
 
     @Override
