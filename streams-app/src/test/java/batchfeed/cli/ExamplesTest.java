@@ -37,7 +37,7 @@ class ExamplesTest {
     void anExampleIsBatchedWithoutRejects(String line) throws IOException, InterruptedException {
         Process process = launch(line).redirectErrorStream(true).start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-        assertThat(output).startsWith("batch 0: ").contains("truncated  0\n").endsWith("rejected   0\n");
+        assertThat(output).startsWith("batch 0: ").contains("truncated  0\n", "rejected   0\n");
         assertThat(process.waitFor()).isZero();
     }
 

@@ -133,6 +133,7 @@ class ComparingTasksTest {
                 "{'id': 'changed', 'prompt': 'a', 'completion': ' a', 'label': false}",
                 "{'id': 'early', 'prompt': 'a', 'completion': ' a a'}",
                 "{'id': 'changed', 'label': 'True'}",
+                "{'id': 'silent', 'completion': [{'role': 'assistant', 'content': 'replaced'}]}",
                 "{'id': 'silent', 'prompt': 'a', 'completion': ' a a a'}",
                 "{'id': 'odd', 'prompt': 'a', 'completion': ' the', 'label': 'maybe'}");
         assertThat(feed.batches.get(0).ids()).containsExactly("changed", "early", "silent");
