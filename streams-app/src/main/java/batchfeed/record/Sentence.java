@@ -20,6 +20,8 @@ public final class Sentence {
     /** A part of a conversation; the model learns it if {@code train}. */
     public record Segment(String text, boolean train) {}
 
+    private static final List<Field<String>> ANSWERS = List.of(Field.TARGET, Field.CHOSEN, Field.REJECTED);
+
     private final @Nullable Object[] values;
 
     /** A sentence with only the fields of the first release. */
@@ -109,6 +111,12 @@ public final class Sentence {
     public Sentence mergedWith(Sentence later) {
         @Nullable Object[] merged = values.clone();
         Arrays.setAll(merged, place -> later.values[place] == null ? values[place] : later.values[place]);
+        for (Field<String> answer : ANSWERS) { // One replaces the other, whether it is a text or messages.
+            if (later.get(answer) != null || later.get(answer.asMessages()) != null) {
+                merged[answer.place()] = later.get(answer);
+                merged[answer.asMessages().place()] = later.get(answer.asMessages());
+            }
+        }
         Map<String, Double> own = get(Field.COLUMNS);
         Map<String, Double> others = later.get(Field.COLUMNS);
         if (own != null && others != null) {
