@@ -41,7 +41,7 @@ final class Traits {
     /** The ids that are expected in {@link #FEW} of the recent sentences at least. No other can go missing from as many. */
     private int[] common = new int[0];
 
-    private long leastCommon = 1;
+    private long leastCommon = FEW;
 
     /** @param sentence its number among the recent ones, from 1 */
     void see(int[] ids, int from, int to, int sentence) {
@@ -76,9 +76,9 @@ final class Traits {
         return moves;
     }
 
-    /** The recent sentences join the earlier ones, which then are this many. */
+    /** The recent sentences join the earlier ones, which then are this many, and no fewer than the next recent ones. */
     void age(long earlierSentences) {
-        leastCommon = Math.max(1, FEW * earlierSentences / Detector.MOST_RECENT);
+        leastCommon = Math.max(FEW, FEW * earlierSentences / Detector.MOST_RECENT);
         IntList still = new IntList();
         for (int id : common) {
             if (recent[id] == 0 && earlier[id] >= leastCommon) {
