@@ -19,6 +19,7 @@ class Stack:
     folder: Path
     bootstrap: str
     registry: str
+    page: str = ""  # Only if `up` runs a feed.
 
     @property
     def address(self) -> dict[str, Any]:
@@ -37,7 +38,7 @@ class Stack:
         """Runs a feed. Its batches stay when it has stopped."""
         path = self.config(config["name"])
         path.write_text(json.dumps(config, default=str), encoding="utf-8")
-        with _serving(["run", "--config", str(path), *self.flags], path.with_suffix(".log")):
+        with serving(["run", "--config", str(path), *self.flags], path.with_suffix(".log")):
             yield
 
     def command(self, command: str, feed: str, *arguments: str) -> str:
@@ -48,13 +49,14 @@ class Stack:
 @contextmanager
 def local_stack(folder: Path, *more: str) -> Iterator[Stack]:
     arguments = ["up", "--data", str(folder / "data"), "--port", "0", "--registry-port", "0", *more]
-    with _serving(arguments, folder / "up.log") as ready:
+    with serving(arguments, folder / "up.log") as ready:
         address = dict(re.findall(r"(\w+)=(\S+)", ready))
-        yield Stack(folder, address["bootstrap"], address["registry"])
+        yield Stack(folder, address["bootstrap"], address["registry"], address.get("page", ""))
 
 
 @contextmanager
-def _serving(arguments: list[str], log: Path) -> Iterator[str]:
+def serving(arguments: list[str], log: Path) -> Iterator[str]:
+    """Runs a command, and gives its ready line."""
     with (
         log.open("w") as errors,
         subprocess.Popen([str(BATCHFEED), *arguments], stdout=subprocess.PIPE, stderr=errors, text=True) as process,

@@ -74,7 +74,11 @@ class Tab:
 
     def sees(self, *texts, inside="main"):
         """Waits until one settled view shows all of them."""
-        self.until(lambda: not self.all("[aria-busy]") and all(each in self.text(inside) for each in texts), texts)
+        self.until(lambda: all(each in self._settled(inside) for each in texts), texts)
+
+    def _settled(self, selector):
+        script = "return document.querySelector('[aria-busy]') ? '' : document.querySelector(arguments[0])?.innerText"
+        return self.run(script, selector) or ""
 
     def follow(self, text):
         self.until(lambda: [link.click() for link in self.driver.find_elements(By.PARTIAL_LINK_TEXT, text)[:1]], text)

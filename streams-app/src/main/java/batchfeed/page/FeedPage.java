@@ -22,7 +22,11 @@ import org.jspecify.annotations.Nullable;
 final class FeedPage implements AutoCloseable {
     private static final int EXAMPLES = 20;
 
-    private record Browsing(Tracer tracer, String fingerprint) {}
+    private record Browsing(Tracer tracer, String fingerprint) {
+        void close() {
+            tracer.close();
+        }
+    }
 
     private final Pipeline pipeline;
     private final FeedConfig config;
@@ -31,8 +35,8 @@ final class FeedPage implements AutoCloseable {
     private final Access access;
     private final Opened<HistoryReader> past;
     private final Opened<Browsing> batches;
-    /** A search reads the whole feed, and the batches must not wait for it. */
-    private final Opened<Tracer> searches;
+    /** Finding an id, or the other halves of a join, reads the whole feed. Other batches must not wait for that. */
+    private final Opened<Browsing> searches;
 
     private final Opened<RejectExamples> rejects;
     private final Sampled<JsonNode> status;
@@ -46,10 +50,12 @@ final class FeedPage implements AutoCloseable {
         this.access = access;
         config = pipeline.config();
         past = new Opened<>(() -> new HistoryReader(cluster, config.topics()), HistoryReader::close);
-        batches = new Opened<>(this::browse, browsing -> browsing.tracer().close());
-        searches = new Opened<>(() -> new Tracer(cluster, config), Tracer::close);
+        batches = new Opened<>(this::browse, Browsing::close);
+        searches = new Opened<>(this::browse, Browsing::close);
         rejects = new Opened<>(() -> new RejectExamples(cluster, config.topics()), RejectExamples::close);
-        status = new Sampled<>(Duration.ofSeconds(5), () -> Figures.of(FeedStatus.read(cluster, config)));
+        // The history's reader is safe on many threads, and the plots must not wait for the rest of a status.
+        status = new Sampled<>(
+                Duration.ofSeconds(5), () -> Figures.of(FeedStatus.read(cluster, config, past.use(reader -> reader))));
         history = new Sampled<>(Duration.ofSeconds(2), () -> past.use(HistoryReader::history));
         reports = new Sampled<>(Duration.ofSeconds(2), () -> past.use(HistoryReader::reports));
     }
@@ -75,8 +81,10 @@ final class FeedPage implements AutoCloseable {
 
     private Reply texts(String what, Map<String, String> parameters) {
         return switch (what) {
-            case "batch" -> batch(parameters.get("number"));
-            case "trace" -> Reply.of(Outcomes.of(searches.use(tracer -> tracer.id(parameters.getOrDefault("id", "")))));
+            case "tokens" -> batch(batches, parameters.get("number"), false);
+            case "batch" -> batch(config.stages().join() == null ? batches : searches, parameters.get("number"), true);
+            case "trace" ->
+                Reply.of(Outcomes.of(searches.use(open -> open.tracer().id(parameters.getOrDefault("id", "")))));
             case "rejects" ->
                 Reply.of(Outcomes.of(
                         rejects.use(examples -> examples.newest(parameters.getOrDefault("code", ""), EXAMPLES))));
@@ -85,13 +93,13 @@ final class FeedPage implements AutoCloseable {
     }
 
     /** @param asked null for the newest */
-    private Reply batch(@Nullable String asked) {
+    private Reply batch(Opened<Browsing> reader, @Nullable String asked, boolean withPosted) {
         Long number = asked == null ? null : NumberUtils.toLong(asked, -1);
         if (number != null && number < 0) {
             return Reply.error(Reply.BAD_REQUEST, "a batch's number is a whole number, from 0");
         }
-        return Reply.of(
-                batches.use(open -> ShownBatch.read(open.tracer(), number, pipeline.task(), open.fingerprint())));
+        return Reply.of(reader.use(
+                open -> ShownBatch.read(open.tracer(), number, withPosted, pipeline.task(), open.fingerprint())));
     }
 
     private Browsing browse() {

@@ -10,6 +10,7 @@ import batchfeed.trace.Traced;
 import batchfeed.trace.Tracer;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +27,7 @@ record ShownBatch(
     record Shape(String name, String dtype, int[] shape) {}
 
     /**
-     * @param sentence null if it was trimmed
+     * @param sentence null if it was trimmed, or not asked for
      * @param spelled null if today's config would give its ids the wrong words
      */
     record Row(
@@ -42,18 +43,19 @@ record ShownBatch(
      * @param asked null for the newest
      * @param fingerprint that of the batches which the task makes
      */
-    static ShownBatch read(Tracer tracer, @Nullable Long asked, Task task, String fingerprint) {
+    static ShownBatch read(Tracer tracer, @Nullable Long asked, boolean withPosted, Task task, String fingerprint) {
         TopicScan.Range held = tracer.numbers();
         long number = asked == null ? held.end() - 1 : asked;
         Content content = number < held.start() || number >= held.end()
                 ? null
                 : tracer.batch(number)
-                        .map(batch -> content(batch, tracer.rows(number, batch), task, fingerprint))
+                        .map(batch ->
+                                content(batch, withPosted ? tracer.rows(number, batch) : List.of(), task, fingerprint))
                         .orElse(null);
         return new ShownBatch(number, held.start(), held.end(), content);
     }
 
-    private static Content content(Batch batch, List<Traced.InBatch> traced, Task task, String fingerprint) {
+    private static Content content(Batch batch, List<Traced.InBatch> posted, Task task, String fingerprint) {
         boolean canSpell = batch.fingerprint().equals(fingerprint)
                 && batch.labelCount() <= task.labels().size()
                 && SpelledRow.fits(task.layout(), batch);
@@ -64,19 +66,22 @@ record ShownBatch(
                 batch.tensors().stream()
                         .map(tensor -> new Shape(tensor.name(), tensor.dtype().numpyName(), tensor.shape()))
                         .toList(),
-                traced.stream()
-                        .map(row -> row(batch, row, canSpell ? SpelledRow.of(task.layout(), batch, row.row()) : null))
+                IntStream.range(0, batch.rows())
+                        .mapToObj(row -> row(
+                                batch,
+                                row,
+                                posted.isEmpty() ? null : posted.get(row).sentence(),
+                                canSpell ? SpelledRow.of(task.layout(), batch, row) : null))
                         .toList());
     }
 
-    private static Row row(Batch batch, Traced.InBatch traced, @Nullable SpelledRow spelled) {
-        Sentence sentence = traced.sentence();
+    private static Row row(Batch batch, int row, @Nullable Sentence sentence, @Nullable SpelledRow spelled) {
         return new Row(
-                traced.id(),
-                batch.sources().get(traced.row()),
-                traced.drawn(),
-                batch.parts()[traced.row()],
-                batch.lengths()[traced.row()],
+                batch.ids().get(row),
+                batch.sources().get(row),
+                batch.drawn().get(row),
+                batch.parts()[row],
+                batch.lengths()[row],
                 sentence == null ? null : SentenceJson.write(sentence),
                 spelled);
     }

@@ -5,6 +5,7 @@ import { batches } from "./batches.js";
 import { data } from "./data.js";
 import { h, show } from "./dom.js";
 import { Feed, get } from "./feed.js";
+import { capitalized } from "./format.js";
 import { findings, verdict } from "./health.js";
 import { banner, overview } from "./overview.js";
 import { empty, loading } from "./parts.js";
@@ -28,10 +29,8 @@ let isDrawDue = false;
 async function poll() {
   clearTimeout(timer);
   if (document.hidden && feed) return;
-  if (!names.includes(here().feed)) {
-    names = await get("").catch(() => names);
-    choose();
-  }
+  names = await get("").catch(() => names);
+  choose();
   const isComplete = (await feed?.refresh()) ?? true;
   clearTimeout(timer);
   timer = setTimeout(poll, isComplete ? POLL_MILLIS : RETRY_MILLIS);
@@ -48,7 +47,7 @@ function navigate() {
   const [before, address] = [feed, here()];
   choose();
   if (feed !== before || !feed) poll();
-  else if (address.view !== shown.view) feed.dropAnswer();
+  else if (address.view !== shown.view) feed.dropAnswers();
 }
 
 function redraw() {
@@ -96,11 +95,10 @@ function top({ view, options }) {
   const onchange = (event) => go(link(view in TABS ? view : "overview", "", {}, event.target.value));
   const onsubmit = (event) => {
     event.preventDefault();
-    feed.dropAnswer();
+    feed.dropAnswers();
     go(link("search", "", { id: event.target.elements.sought.value.trim() }));
   };
-  const tab = (name) =>
-    h("a", { href: link(name), "aria-current": name === view && "page" }, name[0].toUpperCase() + name.slice(1));
+  const tab = (name) => h("a", { href: link(name), "aria-current": name === view && "page" }, capitalized(name));
   return [
     h(
       "div.masthead",

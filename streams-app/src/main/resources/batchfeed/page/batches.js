@@ -8,18 +8,26 @@ import { answer, empty, locked, noSentences } from "./parts.js";
 import { identity, isLong, posted, spelled } from "./sentence.js";
 
 const ROWS_A_PAGE = 50;
+const TRIMMED = "`batchfeed trim` or the retention has freed the disk. The plots still cover the past.";
 
 export function batches(feed, { item, options }) {
   if (!feed.isOpen) return h("section.card", locked(feed, "Batches"));
-  const asked = feed.ask("batch", item === "" ? {} : { number: item });
-  if (item === "" && !asked.loading && asked.value?.next === 0 && batchCount(feed) > 0) feed.dropAnswer();
+  const parameters = item === "" ? {} : { number: item };
+  // Finding the other halves of a join takes a search, so there the tokens come first.
+  const first = feed.ask(feed.about.join ? "tokens" : "batch", parameters, (batch) => !batch.content);
+  const whole =
+    feed.about.join && !first.loading && first.value?.content && feed.ask("batch", { number: first.value.number });
+  const asked = whole && !whole.loading ? whole : first;
   const shown = asked.value;
+  const lacksText = feed.about.join && asked === first;
   const at = /^\d+$/.test(item) ? Number(item) : shown?.number;
   return [
     shown?.next > shown?.oldest && pager(at, shown.oldest, Math.max(shown.next, batchCount(feed)) - 1),
     h(
       "section.card.flush",
-      answer(feed, asked, (batch) => (batch.content ? content(batch.content, options) : absent(batch))),
+      answer(feed, asked, (batch) =>
+        batch.content ? content(batch.content, options, lacksText) : absent(batch, batchCount(feed) > 0),
+      ),
     ),
   ];
 }
@@ -64,8 +72,10 @@ function pager(at, oldest, newest) {
   );
 }
 
-function absent({ number: asked, oldest, next }) {
-  if (next === 0) return noSentences();
+function absent({ number: asked, oldest, next }, hasBegun) {
+  if (oldest === next) {
+    return hasBegun ? empty("All batches have been trimmed", `${TRIMMED} New ones will show here.`) : noSentences();
+  }
   const name = `Batch ${number(asked)}`;
   if (asked >= next) return empty(`${name} has not been made yet`, `The newest is batch ${number(next - 1)}.`);
   if (asked >= oldest)
@@ -73,17 +83,10 @@ function absent({ number: asked, oldest, next }) {
       `${name} is empty now`,
       "All of its sentences were withdrawn with `batchfeed forget`, and trainers skip it.",
     );
-  const left =
-    oldest < next
-      ? `The oldest that is left is batch ${number(oldest)}.`
-      : "None is left, until more sentences are posted.";
-  return empty(
-    `${name} has been trimmed`,
-    `\`batchfeed trim\` or the retention has freed its disk. The plots still cover it. ${left}`,
-  );
+  return empty(`${name} has been trimmed`, `${TRIMMED} The oldest that is left is batch ${number(oldest)}.`);
 }
 
-function content({ rows, tensors, real_tokens: real, padding, truncated }, options) {
+function content({ rows, tensors, real_tokens: real, padding, truncated }, options, lacksText) {
   const marked = options.has("row") ? Number(options.get("row")) : null;
   const first =
     ROWS_A_PAGE * Math.floor(Math.min(rows.length - 1, Number(options.get("from") ?? marked) || 0) / ROWS_A_PAGE);
@@ -107,10 +110,20 @@ function content({ rows, tensors, real_tokens: real, padding, truncated }, optio
     ),
     h(
       "table.rows",
-      h("thead", h("tr", h("th.place", "Row"), h("th.posted", "As posted"), h("th", "As the model gets it"))),
+      h(
+        "thead",
+        h(
+          "tr",
+          h("th.place", "Row"),
+          h("th.posted", "As posted"),
+          h("th", "As the model gets it", h("span.token", h("bdi.trained", "covered by the loss"))),
+        ),
+      ),
       h(
         "tbody",
-        rows.slice(first, first + ROWS_A_PAGE).map((each, place) => row(each, first + place, first + place === marked)),
+        rows
+          .slice(first, first + ROWS_A_PAGE)
+          .map((each, place) => row(each, first + place, first + place === marked, lacksText)),
       ),
     ),
     rows.length > ROWS_A_PAGE &&
@@ -127,7 +140,7 @@ function content({ rows, tensors, real_tokens: real, padding, truncated }, optio
   ];
 }
 
-function row(each, place, isMarked) {
+function row(each, place, isMarked, lacksText) {
   const whole = { whole: isMarked };
   return h(
     "tr",
@@ -138,7 +151,11 @@ function row(each, place, isMarked) {
     ),
     h(
       "td",
-      each.sentence ? posted(each.sentence, whole) : h("p.note", "The posted text has been trimmed."),
+      each.sentence
+        ? posted(each.sentence, whole)
+        : lacksText
+          ? h("p.note", { "aria-busy": "true" }, "Finding its text…")
+          : h("p.note", "The posted text has been trimmed."),
       identity(each),
       each.part > 0 && h("p.note", `Part ${each.part + 1} of a sentence that was split.`),
     ),

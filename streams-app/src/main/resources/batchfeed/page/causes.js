@@ -69,6 +69,13 @@ const CAUSES = new Map([
   ],
   ["transform-failed", ["A transform of your own threw an exception.", "Fix the transform and restart. " + RETRY]],
   ["tokenizer-failed", ["The tokenizer raised an error on this text.", "Clean the text, or use another tokenizer."]],
+  [
+    "template-failed",
+    [
+      "There is no chat template, it fails on this conversation, or it hides where a turn lies.",
+      "Use a tokenizer that has a template, and give it the roles and the order of turns that it accepts.",
+    ],
+  ],
   ["internal-error", ["A fault in batchfeed itself.", "Please report it, with the cause from the feed's log."]],
   ["bad-number", ["A score or column is infinite, or too large for a float32.", REPOST]],
   [

@@ -1,6 +1,7 @@
 // One feed, as the server tells of it.
 
 const POLLED = ["status", "history", "reports"];
+const AGAIN_MILLIS = 2000;
 
 export async function get(path, token) {
   let response;
@@ -29,7 +30,7 @@ export class Feed {
   unreadable;
 
   #changed;
-  #asked = {};
+  #asked = new Map();
 
   constructor(name, changed) {
     this.name = name;
@@ -65,25 +66,31 @@ export class Feed {
     }
   }
 
-  /** The answer so far: `value` or `error`. While it is `loading`, the value is the last question's. */
-  ask(what, parameters) {
+  /**
+   * The answer so far: `value` or `error`. While it is `loading`, the value is the last question's. One question is out
+   * at a time, so whoever holds an arrow key down does not queue up work.
+   * An answer that `isEmpty` is asked for again now and then.
+   */
+  ask(what, parameters, isEmpty = () => false) {
     const question = `${what}?${new URLSearchParams(parameters)}`;
-    if (this.#asked.question !== question) {
-      const value = this.#asked.what === what ? this.#asked.value : undefined;
-      const asked = (this.#asked = { what, question, value, loading: true });
-      this.#get(question)
-        .then(
-          (answer) => Object.assign(asked, { value: answer, loading: false }),
-          (error) => Object.assign(asked, { value: undefined, error: error.message, loading: false }),
-        )
-        .then(this.#changed);
-    }
-    return this.#asked;
+    const last = this.#asked.get(what);
+    const isSame = last?.question === question;
+    const isDue = isSame && last.value && isEmpty(last.value) && Date.now() - last.time > AGAIN_MILLIS;
+    if (last?.loading || (isSame && !isDue)) return last;
+    const asked = { question, value: last?.value, loading: true, isRepeat: isSame };
+    this.#asked.set(what, asked);
+    this.#get(question)
+      .then(
+        (value) => Object.assign(asked, { value, loading: false, time: Date.now() }),
+        (error) => Object.assign(asked, { value: undefined, error: error.message, loading: false }),
+      )
+      .then(this.#changed);
+    return asked;
   }
 
   /** Makes the next `ask` go to the server, which may since have forgotten a sentence. */
-  dropAnswer() {
-    this.#asked = {};
+  dropAnswers() {
+    this.#asked.clear();
     this.#changed();
   }
 

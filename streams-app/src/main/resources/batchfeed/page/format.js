@@ -2,10 +2,18 @@
 
 const english = (options) => new Intl.NumberFormat("en", options).format;
 const compact = english({ notation: "compact", maximumSignificantDigits: 3 });
+const inPercent = english({ style: "percent", maximumFractionDigits: 1 });
 const significant = english({ maximumSignificantDigits: 3 });
 
 export const number = english({ maximumFractionDigits: 0 });
-export const percent = english({ style: "percent", maximumFractionDigits: 1 });
+
+export function percent(part) {
+  return part > 0 && part < 0.0005 ? "<0.1%" : inPercent(part);
+}
+
+export function capitalized(name) {
+  return name.charAt(0).toUpperCase() + name.slice(1);
+}
 
 /** Any magnitude in a few characters. */
 export function brief(value) {

@@ -25,6 +25,13 @@ export function findings(feed) {
   const all = [
     feed.unreadable && { ...bad("The feed cannot be read", "The figures below may be old."), quote: feed.unreadable },
     feed.about?.ready === false &&
+      feed.status?.copies === 0 &&
+      bad(
+        "The feed is not running",
+        "It has failed, unless it is only just starting. The log of this process says why.",
+      ),
+    feed.about?.ready === false &&
+      feed.status?.copies !== 0 &&
       warn(
         "This instance is not working right now",
         "It is starting, sharing out the work with other instances, or waiting for Kafka or the schema registry. If this lasts, read its log.",

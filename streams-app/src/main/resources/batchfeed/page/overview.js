@@ -75,7 +75,7 @@ function tiles(feed) {
     tile(
       "Disk",
       status && (status.disk == null ? "–" : bytes(status.disk.bytes)),
-      status && !status.disk ? "Kafka does not tell" : "of all that it keeps",
+      status && !status.disk ? "Kafka does not tell" : "for sentences and batches",
     ),
   );
 }
@@ -115,7 +115,7 @@ function stages({ about, status, history: { total } }) {
           "Joined",
           "A text and its label have both come",
           joined,
-          held(status?.waiting, "wait for a half"),
+          held(status?.waiting, "waiting for a half"),
           dropped("unmatched", "unmatched"),
           !about.dedupe && dropped("duplicate", "repeated"),
         ),
@@ -127,13 +127,13 @@ function stages({ about, status, history: { total } }) {
           dropped("held-out", "held out"),
         ),
       about.dedupe &&
-        stage("Not a repeat", "They equal no earlier sentence", admitted, dropped("duplicate", "duplicates")),
+        stage("Not a repeat", "They equal no earlier sentence", admitted, dropped("duplicate", "repeated")),
       stage(
         "Batched",
         "Sentences wait in a window, which is sorted by length and cut into batches",
         total.sentences,
-        held(open, "wait in a window"),
-        held(total.pooled, "went to a pool"),
+        held(open, "in a window"),
+        held(total.pooled, "kept for a pool"),
         late > 0 && h("a", { href: link("rejects") }, `${number(late)} rejected`),
       ),
       about.pools.length > 0 &&
@@ -170,14 +170,13 @@ function trainers(feed) {
       h("td.wide", meter(next / Math.max(1, next + behind), silence > SILENT_SECONDS ? "faint" : "accent")),
       h("td.tight", `at batch ${number(next)}`),
       h("td.tight", behind ? `${number(behind)} behind` : "caught up"),
-      h(
-        "td.tight.note",
-        silence == null
-          ? ""
-          : silence > SILENT_SECONDS
-            ? `silent for ${duration(silence)}`
-            : `seen ${duration(silence)} ago`,
-      ),
+      h("td.tight.note", lastSeen(silence)),
     );
   return card("Trainers", null, h("table.list.trainers", h("tbody", status.trainers.map(row))));
+}
+
+function lastSeen(seconds) {
+  if (seconds == null) return "";
+  if (seconds > SILENT_SECONDS) return `silent for ${duration(seconds)}`;
+  return seconds < 10 ? "seen just now" : `seen ${duration(seconds)} ago`;
 }

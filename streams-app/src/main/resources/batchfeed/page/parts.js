@@ -81,11 +81,11 @@ export function answer(feed, asked, draw, meanwhile) {
       { role: "alert" },
       h("strong", "That could not be read"),
       h("p", asked.error),
-      h("button", { onclick: () => feed.dropAnswer() }, "Try again"),
+      h("button", { onclick: () => feed.dropAnswers() }, "Try again"),
     );
   }
   return asked.value
-    ? h("div.answer", { "aria-busy": asked.loading && "true" }, draw(asked.value))
+    ? h("div.answer", { "aria-busy": asked.loading && !asked.isRepeat && "true" }, draw(asked.value))
     : loading(meanwhile);
 }
 

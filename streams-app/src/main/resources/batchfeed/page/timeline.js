@@ -5,9 +5,10 @@ import { moment, percent, sum } from "./format.js";
 import { card, empty } from "./parts.js";
 import { COLORS, plot } from "./plot.js";
 
+const FEW_BINS = 12;
 const MOST_BINS = 120;
 const SHORTEST_BIN = 2000;
-const IDLE = 60_000;
+const IDLE = 15_000;
 
 export const rejectsOf = (counts) => sum(Object.values(counts.rejected));
 
@@ -30,7 +31,7 @@ export function stretch(periods, start, end) {
 /** The last `length` milliseconds. While the feed is busy they end with its last window, as the open one is not counted yet. */
 export function lately({ history, about }, length) {
   const newest = history.periods.at(-1)?.end ?? 0;
-  const end = about.now - newest < IDLE + 1000 * about.max_wait_seconds || length === Infinity ? newest : about.now;
+  const end = about.now - newest < IDLE + 2000 * about.max_wait_seconds || length === Infinity ? newest : about.now;
   return stretch(history.periods, Math.max(end - length, Math.min(history.periods[0]?.start ?? 0, end - 1000)), end);
 }
 
@@ -40,7 +41,10 @@ export function perSecond(part, of) {
 
 export function bins(feed, length) {
   const { start, end } = lately(feed, length);
-  const count = Math.max(1, Math.min(MOST_BINS, Math.floor((end - start) / SHORTEST_BIN)));
+  const fitting = (bin) => Math.floor((end - start) / Math.max(SHORTEST_BIN, bin));
+  // A bin that holds several windows does not show their rhythm as noise.
+  const smooth = Math.min(MOST_BINS, fitting(3000 * feed.about.max_wait_seconds));
+  const count = Math.max(1, smooth, Math.min(FEW_BINS, fitting(0)));
   const edge = (place) => start + (place * (end - start)) / count;
   return Array.from({ length: count }, (_, place) => stretch(feed.history.periods, edge(place), edge(place + 1)));
 }

@@ -2,13 +2,14 @@
 
 import { link } from "./address.js";
 import { h } from "./dom.js";
-import { brief, number, ranked, sourceName, sum } from "./format.js";
+import { brief, capitalized, number, ranked, sourceName, sum } from "./format.js";
 import { batchLink, card, empty, loading, locked, switcher } from "./parts.js";
 import { COLORS, plot } from "./plot.js";
 
 /** A smoothed point is the mean of the neighbours within this part of the curve, on each side. */
 const SMOOTHING = 1 / 60;
-const PEAKS_LISTED = 3;
+const SPIKES_LISTED = 3;
+const NEIGHBOURS = 5;
 
 export function training(feed, { options }) {
   if (!feed.reports) return loading();
@@ -63,13 +64,14 @@ function noReports() {
 }
 
 function byRows(name, points) {
+  // A number for a whole batch counts as fresh or drawn only if all of its rows are.
   const isSplit = points.some((point) => point.drawn != null);
-  const lines = isSplit
-    ? [
-        ["fresh", "accent"],
-        ["drawn", "amber"],
-      ]
-    : [["all", "accent"]];
+  const hasMixed = points.some((point) => point.all != null && point.fresh == null && point.drawn == null);
+  const lines = Object.entries({
+    all: (!isSplit || hasMixed) && (isSplit ? "teal" : "accent"),
+    fresh: isSplit && "accent",
+    drawn: isSplit && "amber",
+  }).filter(([, color]) => color);
   const series = [
     {
       name: points.every((point) => point.first === point.last) ? "each batch" : "highest batch",
@@ -80,19 +82,19 @@ function byRows(name, points) {
     ...lines.map(([rows, color]) => ({
       name: `${rows} rows`,
       color,
-      values: smoothed(points.map((point) => point[rows])),
+      values: smoothed(points, (point) => point[rows]),
     })),
   ];
   return card(
-    name,
+    capitalized(name),
     "By batch, smoothed. Click a point to open its batch.",
-    byBatch(name, points, series),
-    peaks(points),
+    byBatch(capitalized(name), points, series),
+    name.includes("loss") && spikes(points),
   );
 }
 
 function bySource(feed, name, points) {
-  const title = `${name} by source`;
+  const title = `${capitalized(name)} by source`;
   if (!feed.isOpen) return card(title, null, locked(feed, "The sources' names"));
   const seen = Object.create(null);
   points.forEach((point) => Object.keys(point.sources).forEach((source) => (seen[source] = (seen[source] ?? 0) + 1)));
@@ -112,8 +114,8 @@ function bySource(feed, name, points) {
     .sort()
     .map((source, place) => ({
       name: sourceName(source),
-      color: COLORS[place],
-      values: smoothed(points.map((point) => point.sources[source] ?? null)),
+      color: COLORS[(place + 2) % COLORS.length],
+      values: smoothed(points, (point) => point.sources[source]),
     }));
   const note =
     sources.length > series.length
@@ -138,26 +140,31 @@ function byBatch(title, points, series) {
   });
 }
 
-/** Not the highest, which are simply the first, but those that stand out most from their neighbours. */
-function peaks(points) {
-  const usual = smoothed(
-    points.map((point) => point.all),
-    5,
-  );
-  const spikes = points
-    .map((point, place) => ({ ...point, height: point.peak == null ? Number.MAX_VALUE : point.peak - usual[place] }))
-    .filter(({ height }) => height > 0)
-    .sort((one, other) => other.height - one.height)
-    .slice(0, PEAKS_LISTED);
-  const spike = (point) =>
-    h("span", batchLink(point.peak_batch), ` (${point.peak == null ? "not finite" : brief(point.peak)})`);
-  return spikes.length > 0 && h("p.note.spikes", "Spikes:", spikes.map(spike));
+/** Not the highest points, which are simply the first, but those that stand out most from their neighbours. */
+function spikes(points) {
+  const usual = smoothed(points, (point) => point.all, NEIGHBOURS);
+  const heights = points.map((point, place) => (point.peak == null ? Number.MAX_VALUE : point.peak - usual[place]));
+  const ordinary = heights.map(Math.abs).sort((one, other) => one - other)[Math.floor(0.8 * heights.length)];
+  const isSummit = (place) =>
+    heights.slice(Math.max(0, place - NEIGHBOURS), place + NEIGHBOURS + 1).every((height) => height <= heights[place]);
+  const listed = [...heights.keys()]
+    .filter((place) => heights[place] > 2 * ordinary && isSummit(place))
+    .sort((one, other) => heights[other] - heights[one])
+    .slice(0, SPIKES_LISTED)
+    .map((place) => points[place]);
+  const spike = ({ peak_batch: batch, peak }) =>
+    h("span", batchLink(batch), ` (${peak == null ? "not finite" : brief(peak)})`);
+  return listed.length > 0 && h("p.note.spikes", "Spikes:", listed.map(spike));
 }
 
-function smoothed(values, least = 0) {
-  const reach = Math.max(least, Math.floor(values.length * SMOOTHING));
-  return values.map((value, place) => {
-    const near = values.slice(Math.max(0, place - reach), place + reach + 1).filter((each) => each != null);
-    return value == null ? null : sum(near) / near.length;
+/** Older points stand for more batches than newer ones, so the reach is counted in batches. */
+function smoothed(points, valueOf, leastReach = 0) {
+  const reach = Math.max(leastReach, SMOOTHING * (points.at(-1).last - points[0].first));
+  const known = points.filter((point) => valueOf(point) != null);
+  const batches = (point) => point.last - point.first + 1;
+  return points.map((point) => {
+    if (valueOf(point) == null) return null;
+    const near = known.filter((other) => other.last >= point.first - reach && other.first <= point.last + reach);
+    return sum(near, (each) => batches(each) * valueOf(each)) / sum(near, batches);
   });
 }
