@@ -37,7 +37,7 @@ def reader_of(files: dict[str, str], empty_list: str | None) -> Callable[[io.Byt
                 add(root := _file(base64.b64decode(text, validate=True), name or "schema.proto"))
     except (ValueError, KeyError, TypeError, DecodeError) as error:
         raise FeedError(
-            f"the registry gives a Protobuf schema that Python cannot load ({error}); use the `batchfeed` command instead"
+            f"Python cannot load the registry's Protobuf schema ({error}); use the `batchfeed` command instead"
         ) from None
 
     def read(after_id: io.BytesIO, body: io.BytesIO) -> Any:
