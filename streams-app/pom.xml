@@ -160,6 +160,11 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <dependency>
+      <groupId>io.airlift</groupId>
+      <artifactId>aircompressor</artifactId>
+      <version>2.0.3</version>
+    </dependency>
     <!-- Parses .proto text. What is left out only generates code. -->
     <dependency>
       <groupId>com.squareup.wire</groupId>
