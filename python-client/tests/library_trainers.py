@@ -26,6 +26,7 @@ SETTINGS = {
     "disable_tqdm": True,
     "report_to": "none",
 }
+ONE_UPDATE = {"max_steps": 1, "gradient_accumulation_steps": 99}  # An epoch's end closes an update.
 
 
 def rows(task, count=18):
@@ -64,7 +65,7 @@ def config(task):
 def save_models(folder):
     for name, model, tokenizer in [
         ("llama", samples.llama(), samples.byte_level()),
-        ("bert", samples.bert(transformers.BertModel, dropout=0.1), samples.word_pieces()),
+        ("bert", samples.bert(transformers.BertModel), samples.word_pieces()),
     ]:
         model.save_pretrained(folder / name)
         tokenizer.save_pretrained(folder / name)

@@ -19,7 +19,7 @@ class Follower(lightning.LightningModule):
         super().__init__()
         self.weight = torch.nn.Parameter(torch.zeros(1))
         self.act = act
-        self.numbers, self.losses = [], []
+        self.numbers, self.losses, self.scores = [], [], []
 
     def training_step(self, batch):
         self.act(batch)
@@ -33,6 +33,9 @@ class Follower(lightning.LightningModule):
         self.log("number", float(batch.number), batch_size=count, sync_dist=True)
 
     test_step = validation_step
+
+    def on_validation_end(self):
+        self.scores.append(self.trainer.callback_metrics["number"].item())
 
     def configure_optimizers(self):
         assert self.trainer.estimated_stepping_batches  # This begins to read before Lightning has restored its loops.

@@ -7,9 +7,13 @@ import samples
 import torch
 import transformers
 import trl
-from library_trainers import DPO, EMBEDDING, KINDS, KTO, REWARD, SFT, logged, rows, rows_of
+from library_trainers import DPO, EMBEDDING, KINDS, KTO, ONE_UPDATE, REWARD, SFT, logged, rows, rows_of
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.losses import CosineSimilarityLoss
+from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
-from batchfeed import FeedError, _hf_checks
+from batchfeed import FeedError, FingerprintChanged, _hf_checks
+from batchfeed._hf_evaluation import _without_drawn
 from batchfeed.hf import FeedTrainer, with_feed
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -64,9 +68,7 @@ def test_uneven_batches_train_and_score_as_one_batch_of_all_their_rows(kind, met
     stock.args.max_steps = 1
     stock.train()
     more = {"eval_dataset": task_feed(kind.task, replay=True)}
-    trainer = kind.on_feed(
-        models, tmp_path, task_feed(kind.task), more=more, max_steps=1, gradient_accumulation_steps=99
-    )
+    trainer = kind.on_feed(models, tmp_path, task_feed(kind.task), more=more, **ONE_UPDATE)
     scores = trainer.evaluate()
     trainer.train()
     for name in ("loss", metric):
@@ -89,6 +91,58 @@ def test_sft_on_packed_batches_learns_what_a_plain_loop_does(packed, models, tmp
     trainer = SFT.on_feed(models, tmp_path, packed(), packing=True, max_steps=1, gradient_accumulation_steps=2)
     assert trainer.train().training_loss == pytest.approx(loss, rel=1e-5)
     assert torch.allclose(samples.weights(trainer.model), samples.weights(reference), atol=1e-5)
+
+
+def loss_on(trainer, batch):
+    return trainer.prediction_step(trainer.model, batch, True)[0].item()
+
+
+def test_a_reward_model_scores_the_last_real_token_whatever_the_padding_and_takes_margins(task_feed, models, tmp_path):
+    trainer = REWARD.on_feed(models, tmp_path, task_feed("preference"))
+    batch = next(batch for batch in task_feed("preference") if not batch["attention_mask"].all())
+    expected = loss_on(trainer, batch)
+    batch["input_ids"][batch["attention_mask"] == 0] = 7
+    assert loss_on(trainer, batch) == expected
+    batch.columns["margin"] = torch.full([len(batch.ids)], 1000.0)
+    assert loss_on(trainer, batch) == pytest.approx(1000, rel=0.05)
+
+
+def test_evaluation_leaves_out_both_rows_of_a_drawn_preference(task_feed):
+    batch = next(batch for batch in task_feed("preference") if len(batch.ids) > 1)
+    batch.drawn = [row > 0 for row in range(len(batch.ids))]
+    assert torch.equal(_without_drawn(batch, packed=False)["input_ids"], batch["input_ids"][[0, len(batch.ids)]])
+
+
+def test_an_embedding_loss_gets_the_columns_in_order_and_a_score_as_its_label(task_feed, models, tmp_path, caplog):
+    trainer = EMBEDDING.on_feed(models, tmp_path, task_feed("embedding"), more={"loss": CosineSimilarityLoss})
+    batch = next(iter(task_feed("embedding")))
+    expected = [batch[f"{column}_input_ids"] for column in ("anchor", "positive", "negative_1")]
+    for name in reversed(list(batch)):
+        batch[name] = batch.pop(name)
+    batch.columns["score"] = torch.rand(len(batch.ids))
+    features, labels = trainer.collect_features(batch)
+    assert all(each["input_ids"] is ids for each, ids in zip(features, expected, strict=True))
+    assert labels is batch["score"]
+    assert "max_seq_length" not in caplog.text
+    trainer.model.max_seq_length = 3
+    trainer.collect_features(batch)
+    assert "Set max-length: 3" in caplog.text
+
+
+def test_an_embedding_model_or_loss_that_needs_more_than_plain_pairs_is_refused(task_feed, models, tmp_path):
+    with pytest.raises(FeedError, match="needs one loss"):
+        EMBEDDING.on_feed(models, tmp_path, task_feed("embedding"), more={"loss": None})
+    model = SentenceTransformer(modules=[StaticEmbedding(samples.word_pieces(), embedding_dim=4)], device="cpu")
+    trainer, settings = with_feed(EMBEDDING.stock), EMBEDDING.config(tmp_path, use_cpu=True)
+    with pytest.raises(FeedError, match="StaticEmbedding module does more"):
+        trainer(model, settings, task_feed("embedding"), loss=CosineSimilarityLoss)
+
+
+def test_a_model_with_another_tokenizer_is_refused(task_feed, models, tmp_path):
+    more = {"processing_class": samples.word_pieces()}
+    with pytest.raises(FingerprintChanged, match="its id 0 is '<s>', which the model's lacks"):
+        SFT.on_feed(models, tmp_path, task_feed("causal-lm"), more=more)
+    SFT.on_feed(models, tmp_path, task_feed("causal-lm", accept_new_fingerprint=True), more=more)
 
 
 @pytest.mark.parametrize(

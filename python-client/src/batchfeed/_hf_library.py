@@ -7,6 +7,7 @@ from batchfeed._batch import Batch
 from batchfeed._errors import FeedError
 from batchfeed._feed import Feed
 from batchfeed._hf_options import refuse_ignored_options
+from batchfeed._ids import require_same_tokens
 from batchfeed.hf import FeedTrainer
 
 
@@ -14,6 +15,12 @@ class LibraryFeedTrainer(FeedTrainer):
     """Comes before the library's trainer among a class's bases."""
 
     _task: ClassVar[str]
+
+    def __init__(self, *positional: Any, **keywords: Any) -> None:
+        self._warnings: set[str] = set()
+        super().__init__(*positional, **keywords)
+        if isinstance(self.train_dataset, Feed):
+            require_same_tokens(self.train_dataset, getattr(self.processing_class, "tokenizer", self.processing_class))
 
     def _constructor_arguments(self, given: dict[str, Any]) -> dict[str, Any]:
         feed, evaluation = given.get("train_dataset"), given.get("eval_dataset")
@@ -23,7 +30,6 @@ class LibraryFeedTrainer(FeedTrainer):
             if isinstance(each, Feed):
                 self._require_task(each)
         refuse_ignored_options(given.get("args"), given, is_packed=feed is not None and feed._description.packed)
-        self._warnings: set[str] = set()
         return super()._constructor_arguments(given)
 
     def _shared_out(self, feed: Feed) -> Feed:

@@ -23,7 +23,6 @@ class FeedSentenceTransformerTrainer(LibraryFeedTrainer, SentenceTransformerTrai
 
     def __init__(self, *positional: Any, **keywords: Any) -> None:
         super().__init__(*positional, **keywords)
-        _require_plain_text(self.model)
         loss: Any = self.loss
         if self.args.world_size > 1 and any(getattr(each, "gather_across_devices", False) for each in loss.modules()):
             raise FeedError(
@@ -37,6 +36,8 @@ class FeedSentenceTransformerTrainer(LibraryFeedTrainer, SentenceTransformerTrai
         arguments = super()._constructor_arguments(given)
         if given.get("loss") is None or isinstance(given["loss"], dict):
             raise FeedError("a feed needs one loss for all its pairs, such as loss=MultipleNegativesRankingLoss(model)")
+        if given.get("model") is not None:
+            _require_plain_text(given["model"])
         return arguments
 
     def preprocess_dataset(self, dataset: Any = None, dataset_name: str | None = None) -> Any:

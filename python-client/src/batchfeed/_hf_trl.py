@@ -120,15 +120,6 @@ class FeedKTOTrainer(_TrlFeedTrainer, KTOTrainer):
             )
         return super().training_step(model, inputs, num_items_in_batch)
 
-    def _prepare_inputs(self, inputs: Any) -> Any:
-        prepared = super()._prepare_inputs(inputs)
-        if "KL_input_ids" in prepared and not len(prepared["KL_input_ids"]):
-            # Each KL row held an answer that is now forgotten. The rows stand for themselves, as in a batch of one.
-            prepared.update(
-                {f"KL_{name}": prepared[name] for name in ("input_ids", "attention_mask", "completion_mask")}
-            )
-        return prepared
-
 
 class FeedRewardTrainer(_TrlFeedTrainer, RewardTrainer):
     """RewardTrainer for a `preference` feed."""

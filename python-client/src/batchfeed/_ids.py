@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from batchfeed._errors import FingerprintChanged
+from batchfeed._errors import FeedError, FingerprintChanged
 from batchfeed._feed import Feed
 
 
@@ -25,6 +25,26 @@ def require_same_ids(evaluation: Feed, training: object, model: Any) -> None:
         raise FingerprintChanged(
             f"{evaluation.name} does not match {other}: {difference}. Its scores would be wrong. Make the two agree, "
             "or open it with accept_new_fingerprint=True if the difference is meant"
+        )
+
+
+def require_same_tokens(feed: Feed, tokenizer: Any) -> None:
+    """`tokenizer` is the model's, which may have further tokens."""
+    if feed._accepts_new_fingerprint:
+        return
+    try:
+        ours, theirs = feed.tokenizer().get_vocab(), tokenizer.get_vocab()
+    except FeedError as error:
+        logging.getLogger("batchfeed").warning(
+            "batchfeed: cannot compare the model's tokens with the feed's: %s", error
+        )
+        return
+    if moved := [(id_, token) for token, id_ in ours.items() if theirs.get(token) != id_]:
+        id_, token = min(moved)
+        raise FingerprintChanged(
+            f"{feed.name} has another tokenizer than the model: its id {id_} is {token!r}, which the model's "
+            f"{f'numbers {theirs[token]}' if token in theirs else 'lacks'}. Name the model's tokenizer in the feed's "
+            "config, or open the feed with accept_new_fingerprint=True if the difference is meant"
         )
 
 
