@@ -284,7 +284,7 @@ def test_dropping_a_feed_ends_its_threads(scripted):
     feed = scripted(9).open(trainer="watched")
     next(iter(feed))
     threads = set(threading.enumerate()) - before
-    assert len(threads) == 2
+    assert len(threads) == 3
     del feed
     gc.collect()
     for thread in threads:
