@@ -46,6 +46,16 @@ class ConversationJsonTest {
     }
 
     @Test
+    void aPartOfAToolsSchemaMayBeAStringOfJson() {
+        JsonNode row = JsonNodeFactory.instance
+                .objectNode()
+                .put("tools", "[{'function': {'description': '{}', 'parameters': {'properties': '{\"a\":{}}'}}}]");
+
+        assertThat(written(Feeds.sentence(row)))
+                .isEqualTo("{'tools':[{'function':{'description':'{}','parameters':{'properties':{'a':{}}}}}]}");
+    }
+
+    @Test
     void theAnswersInAPromptAreNotLearned() {
         Sentence sentence = Feeds.sentence(
                 "{'prompt':[{'role':'assistant','content':'A'}],'completion':[{'role':'assistant','content':'B'}]}");
