@@ -34,6 +34,7 @@ public final class ConversationJson {
 
     private static final List<Field<String>> LISTS =
             Stream.concat(Conversation.FIELDS.stream(), Stream.of(Field.TOOLS)).toList();
+    private static final List<String> SCHEMA_KEYS = List.of("function", "parameters", "properties");
     private static final Logger LOG = LoggerFactory.getLogger(ConversationJson.class);
     private static final Pattern LIST_OF_OBJECTS = Pattern.compile("\\s*+\\[\\s*+['\"]?\\{");
     private static final ObjectMapper JSON = JsonMapper.builder(JsonFactory.builder()
@@ -122,7 +123,7 @@ public final class ConversationJson {
             boolean isTools = field.equals(Field.TOOLS);
             ArrayNode tidy = JSON.createArrayNode();
             for (JsonNode item : items) {
-                ObjectNode plain = (ObjectNode) plain(item, isFilled, false);
+                ObjectNode plain = (ObjectNode) plain(isTools ? unpacked(item.deepCopy(), 1) : item, isFilled, false);
                 tidy.add(isTools ? plain : Messages.checked(plain));
             }
             sentence.accept(field, (isTools ? !tidy.isEmpty() : isGiven(lists.get(field))) ? stored(tidy) : null);
@@ -175,6 +176,19 @@ public final class ConversationJson {
             return list;
         }
         throw Messages.undecodable(Wording.quote(name) + " must be a list" + Messages.example(name));
+    }
+
+    /** In a CSV file, the datasets library writes a part of a tool's schema as a string where its shapes differ. */
+    private static JsonNode unpacked(JsonNode schema, int depth) {
+        for (String key : SCHEMA_KEYS) {
+            if (schema.path(key).asText().startsWith("{") && schema instanceof ObjectNode object) {
+                object.set(key, parse(key, object.get(key).asText()));
+            }
+        }
+        if (depth < SCHEMA_KEYS.size()) {
+            schema.forEach(part -> unpacked(part, depth + 1));
+        }
+        return schema;
     }
 
     private static JsonNode parse(String name, String text) {
