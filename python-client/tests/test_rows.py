@@ -194,3 +194,10 @@ def test_a_turn_of_weight_zero_is_not_learned(shape):
     segments = sentence["segments"]
     assert "".join(each["text"] for each in segments) == tokenizer.apply_chat_template(messages, tokenize=False)
     assert [each["text"] for each in segments if each["train"]] == ["D</s>\n"]
+
+
+def test_a_column_feeds_its_namesake_too_only_if_the_feed_needs_that():
+    row = {"text": "t", "label": "a", "source": "s"}
+    assert read([row], {"id": "text", "source": "label"}, **INTENTS) == [row | {"id": "t", "source": "a"}]
+    assert read([row], {"label": "source"}, **INTENTS) == [{"text": "t", "label": "s"}]
+    assert read([row], {"id": "text"}, join=True, **INTENTS) == [{"id": "t", "label": "a", "source": "s"}]

@@ -107,7 +107,15 @@ class RowReader:
         is_taken = field in self._fields.values() or any(
             name == field and other not in row and other not in self._fields for other, name in feeds_names.items()
         )
-        return None if is_taken and field in self._readers else field
+        return None if is_taken and field in self._readers and not self._cannot_do_without(field, row) else field
+
+    def _cannot_do_without(self, field: str, row: Mapping[Any, Any]) -> bool:
+        """Then the column feeds both, as in `fields={"id": "text"}`, since the feed would reject every row."""
+        needs = () if self._description.join else self._description.needs or [["text", "words"]]
+        return any(
+            field in need and not any(other in row or other in self._fields for other in need if other != field)
+            for need in needs
+        )
 
     def _numbers(self, row: Mapping[Any, Any]) -> dict[str, float]:
         numbers = {}
