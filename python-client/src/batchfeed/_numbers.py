@@ -140,9 +140,9 @@ class Numbers:
         outcome: list[KafkaError | None] = []
         producer.produce(self._topic, record, key, partition=0, on_delivery=lambda error, _: outcome.append(error))
         producer.flush(CONNECT_SECONDS)
-        if outcome != [None]:
+        if (error := outcome[0] if outcome else KafkaError(KafkaError._TIMED_OUT)) is not None:
             self._producer = None  # With the record, which might otherwise land after a newer one.
-            raise KafkaException(outcome[0] if outcome else KafkaError(KafkaError._TIMED_OUT))
+            raise KafkaException(error)
 
     def _explain(self, error: KafkaError) -> None:
         if error.code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
