@@ -84,7 +84,7 @@ class Model(torch.nn.Module):
 
     def accuracy(self, held_out: list[Pair], positives: list[str]) -> float:
         nearest = (self([anchor for anchor, _ in held_out]) @ self(positives).T).argmax(1).tolist()
-        return 100 * statistics.mean(positives[at] == pair[1] for at, pair in zip(nearest, held_out, strict=True))
+        return 100 * statistics.fmean(positives[at] == pair[1] for at, pair in zip(nearest, held_out, strict=True))
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ _PER_ROW = ("ids", "partitions", "offsets", "parts", "lengths", "sources", "draw
 
 def with_rows(record: Record, kept: list[int], layout: Mapping[str, Any]) -> Record:
     """The batch that these rows alone would have made. There must be at least one."""
-    rest = record | {name: [record[name][row] for row in kept] for name in _PER_ROW}
+    rest: dict[str, Any] = record | {name: [record[name][row] for row in kept] for name in _PER_ROW}
     rest["strings"] = {name: [rows[row] for row in kept] for name, rows in record["strings"].items()}
     lengths = np.array(record["lengths"])
     stays = np.isin(np.arange(len(lengths)), kept)
