@@ -18,9 +18,9 @@ final class Sampled<T> {
     private static final Logger LOG = LoggerFactory.getLogger(Sampled.class);
     private static final long PATIENCE_MILLIS = 500;
     /** The rest after a reading, as a multiple of its CPU time. */
-    private static final int REST_PER_COST = 200;
+    private static final int REST_PER_COST = 400;
 
-    private static final long LONGEST_REST = Duration.ofSeconds(30).toNanos();
+    private static final long LONGEST_REST = Duration.ofSeconds(60).toNanos();
     private static final long OUTDATED = 2 * LONGEST_REST;
 
     /** With neither a value nor an error, the reading is still under way. */
