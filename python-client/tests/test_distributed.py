@@ -5,9 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import library_trainers
 import pytest
 import samples
+import torch
 import transformers
+from test_data_module import mean_number
 
 
 @pytest.fixture(scope="module")
@@ -16,8 +19,11 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def ranks(tagging, stack, folder):
+def ranks(tagging, task_feed, stack, folder):
     """For each scene of two_ranks.py, what each rank saw."""
+    library_trainers.save_models(folder)
+    for kind in library_trainers.KINDS:
+        task_feed(kind.task)
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
@@ -103,6 +109,43 @@ def test_evaluation_over_two_ranks_scores_each_word_once(ranks, tagging):
     words = sum(len(sentence["words"]) for sentence in samples.tagged(19))
     loss = pytest.approx(samples.reference_update(samples.bert(), tagging()), rel=1e-5)
     assert ranks["trainer_evaluation"] == [[[words, loss]] * 2] * 2
+
+
+def test_dpo_resumes_exactly_from_every_update(ranks, task_feed):
+    (first, _, _), (second, _, _) = ranks["dpo_resume"]
+    assert len(first) == len(second)
+    assert set(first + second) == set(range(task_feed("preference").steps()))
+    for numbers, last_batches, runs in ranks["dpo_resume"]:
+        assert runs == [[[each for each in numbers if each > last], True] for last in last_batches[:-1]]
+
+
+@pytest.mark.parametrize("kind", library_trainers.KINDS, ids=str)
+def test_a_library_trainers_update_over_uneven_batches_equals_that_on_one_rank(ranks, task_feed, folder, kind):
+    alone = kind.on_feed(folder, folder / "alone", task_feed(kind.task), **library_trainers.ONE_UPDATE)
+    alone.train()
+    expected = alone.state.log_history[0]
+    for each in ranks["library_updates"]:
+        weights, log = each[str(kind)]
+        assert torch.allclose(torch.tensor(weights), samples.weights(alone.model), atol=1e-5)
+        for name in {"loss", "num_tokens", "mean_reward"} & set(expected):
+            assert log[name] == pytest.approx(expected[name], rel=1e-4)
+        if kind is library_trainers.DPO:
+            assert log["last_batch"] % 2 == 0  # So the second rank had a filler.
+            assert log["logps/chosen"] == pytest.approx(expected["logps/chosen"], rel=1e-4)
+
+
+def test_a_loss_that_gathers_negatives_from_other_ranks_is_refused(ranks):
+    assert all("gather_across_devices needs" in message for message in ranks["negatives_from_other_ranks"])
+
+
+def test_lightning_resumes_exactly_and_neither_learns_nor_scores_a_filler(ranks, tagging):
+    weight = 0
+    for update in ([0, 1, 2, 3], [4], [5, 6, 7, 8], [9, 10, 11, 12]):
+        weight -= 0.1 * sum(2 * (weight - number) for number in update) / 4
+    expected = [[0, 2, 4, 5, 7, 9, 11], [1, 3, 4, 6, 8, 10, 12]]
+    for (whole, runs), numbers in zip(ranks["lightning_resume"], expected, strict=True):
+        assert whole == [numbers, pytest.approx(weight), pytest.approx([mean_number(tagging())] * 2)]
+        assert [run[:2] for run in runs] == [[numbers[done:], whole[1]] for done in (2, 3, 5)]
 
 
 def test_the_tagger_example_learns_on_two_ranks(ranks, folder, tagging):

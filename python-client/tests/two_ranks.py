@@ -1,5 +1,6 @@
 """One gloo job that plays all of test_distributed.py's scenes, since starting PyTorch is slow."""
 
+import functools
 import json
 import os
 import signal
@@ -8,6 +9,7 @@ import threading
 from datetime import timedelta
 from pathlib import Path
 
+import library_trainers
 import samples
 import torch
 import torch.distributed as distributed
@@ -16,11 +18,13 @@ import transformers
 from accelerate import Accelerator, DataLoaderConfiguration
 from local_stack import Stack
 from scripted import END, ScriptedFeed, numbers
+from test_data_module import Follower, fit
 from test_trainer import trainer_of
 from torch.utils.data import DataLoader
 
 from batchfeed import Feed, FeedError, _ranks
 from batchfeed.hf import FeedTrainer
+from batchfeed.lightning import FeedDataModule
 
 STACK = Stack(Path(sys.argv[1]), *sys.argv[2:4])
 RANK = int(os.environ["RANK"])
@@ -182,6 +186,53 @@ def trainer_evaluation():
     return [[metrics["eval_words"], metrics["eval_loss"]] for metrics in (trainer.evaluate(), trainer.evaluate())]
 
 
+def dpo(output, **settings):
+    feed = open_feed("for-preference", remainder="pad")
+    return library_trainers.DPO.on_feed(STACK.folder, STACK.folder / output, feed, **settings)
+
+
+def dpo_resume():
+    settings = {"lora": True, "num_train_epochs": 2, "gradient_accumulation_steps": 2}
+    whole = dpo("dpo", save_strategy="steps", save_steps=1, **settings)
+    whole.train()
+    distributed.barrier()
+    runs = []
+    for update in range(1, whole.state.global_step):
+        resumed = dpo("dpo-resumed", **settings)
+        resumed.train(str(STACK.folder / "dpo" / f"checkpoint-{update}"))
+        runs.append([resumed.numbers, torch.equal(samples.weights(resumed.model), samples.weights(whole.model))])
+    return [whole.numbers, library_trainers.logged(whole, "last_batch"), runs]
+
+
+def library_updates():
+    """For each trainer, one update over the whole first epoch."""
+    results = {}
+    for kind in library_trainers.KINDS:
+        feed = open_feed(f"for-{kind.task}", remainder="pad")
+        trainer = kind.on_feed(STACK.folder, STACK.folder / "update", feed, **library_trainers.ONE_UPDATE)
+        trainer.train()
+        results[str(kind)] = [samples.weights(trainer.model).tolist(), trainer.state.log_history[0]]
+    return results
+
+
+def negatives_from_other_ranks():
+    loss = functools.partial(library_trainers.MultipleNegativesRankingLoss, gather_across_devices=True)
+    try:
+        library_trainers.EMBEDDING.on_feed(STACK.folder, STACK.folder, open_feed("for-embedding"), more={"loss": loss})
+    except FeedError as error:
+        return str(error)
+
+
+def lightning_resume():
+    def train(folder, checkpoint=None):
+        data, model = FeedDataModule(open_feed(remainder="pad"), open_feed(replay=True)), Follower()
+        fit(data, STACK.folder / folder, checkpoint, model, devices=2, strategy="ddp", accumulate_grad_batches=2)
+        return [model.numbers, model.weight.item(), model.scores]
+
+    whole = train("lightning")
+    return [whole, [train("lightning-resumed", STACK.folder / "lightning" / f"step={step}.ckpt") for step in (1, 2, 3)]]
+
+
 def alone():
     return numbers(open_feed(rank=0, world_size=1)) if RANK == 0 else None
 
@@ -194,6 +245,7 @@ if __name__ == "__main__":
         *(odd_batches, newest, idle, stop_in_a_step, signal_in_a_wait, fingerprint, different_positions, alone),
         *(new_labels, side_groups_timeout),
         *(number_just_arriving, accelerate, trainer_resume, trainer_weighting, trainer_evaluation),
+        *(dpo_resume, library_updates, negatives_from_other_ranks, lightning_resume),
     ):
         results[scene.__name__] = scene()
     (STACK.folder / f"rank-{RANK}.json").write_text(json.dumps(results))
