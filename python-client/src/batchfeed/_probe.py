@@ -1,8 +1,9 @@
 """Single records and offsets, for look-ups that must not download a topic."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
@@ -18,6 +19,26 @@ _SMALL_FETCHES = {
     "fetch.queue.backoff.ms": 5,
     "receive.message.max.bytes": 256 * 1024 * 1024,
 }
+# A new topic or group, or one that moves to another broker, answers so for a moment.
+_NOT_LED_YET = (
+    KafkaError.NOT_LEADER_FOR_PARTITION,
+    KafkaError.LEADER_NOT_AVAILABLE,
+    KafkaError.NOT_COORDINATOR,
+    KafkaError.COORDINATOR_NOT_AVAILABLE,
+    KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
+)
+_Answer = TypeVar("_Answer")
+
+
+def _once_led(request: Callable[[], _Answer]) -> _Answer:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            return request()
+        except KafkaException as failure:
+            if failure.args[0].code() not in _NOT_LED_YET or time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
 
 
 class Probe:
@@ -52,8 +73,9 @@ class Probe:
 
     def offsets(self, topic: str, partition: int) -> tuple[int, int]:
         """The first offset kept, and the one after the last that is committed."""
+        asked = TopicPartition(topic, partition)
         try:
-            return self._consumer.get_watermark_offsets(TopicPartition(topic, partition), timeout=PATIENCE_SECONDS)
+            return _once_led(lambda: self._consumer.get_watermark_offsets(asked, timeout=PATIENCE_SECONDS))
         except KafkaException as failure:
             if failure.args[0].code() in (KafkaError._UNKNOWN_PARTITION, KafkaError.TOPIC_AUTHORIZATION_FAILED):
                 self.require_right(topic)
@@ -68,8 +90,9 @@ class Probe:
 
     def group_offset(self, topic: str, partition: int) -> int:
         """What this probe's group has committed; negative if nothing."""
+        asked = [TopicPartition(topic, partition)]
         with self._using(self._group, "Describe"):
-            return self._consumer.committed([TopicPartition(topic, partition)], timeout=PATIENCE_SECONDS)[0].offset
+            return _once_led(lambda: self._consumer.committed(asked, timeout=PATIENCE_SECONDS))[0].offset
 
     def first(self, topic: str, partition: int, offset: int) -> Message | None:
         """The first committed record at or after `offset`."""
