@@ -28,6 +28,7 @@
         <include>README.md</include>
         <include>docs/**</include>
         <include>examples/**</include>
+        <include>monitoring/**</include>
         <include>schemas/**</include>
         <include>python-client/pyproject.toml</include>
         <include>python-client/src/batchfeed/*</include>
