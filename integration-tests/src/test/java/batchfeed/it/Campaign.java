@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -89,8 +90,12 @@ final class Campaign implements AutoCloseable {
                 KafkaProducer<byte[], byte[]> producer = rig.cluster().producer(Map.of(), Map.of())) {
             consumer.assign(List.of(new TopicPartition(topic, 0)));
             consumer.seekToBeginning(consumer.assignment());
-            ConsumerRecord<byte[], byte[]> first =
-                    consumer.poll(Child.PATIENCE).iterator().next();
+            // A window that closes with all its rows held back writes only its progress.
+            ConsumerRecord<byte[], byte[]> first = Stream.generate(() -> consumer.poll(Child.PATIENCE))
+                    .flatMap(records -> records.records(new TopicPartition(topic, 0)).stream())
+                    .filter(record -> record.value() != null)
+                    .findFirst()
+                    .orElseThrow();
             producer.send(new ProducerRecord<>(topic, 0, first.key(), first.value(), first.headers()))
                     .get();
         }

@@ -1,5 +1,6 @@
 package batchfeed.local;
 
+import java.io.File;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -59,9 +60,16 @@ final class SegmentSize implements AutoCloseable {
         }
     }
 
+    /** Without the indexes, each of which claims 10 MB however little it holds. */
+    static long recordBytes(Path folder) {
+        return FileUtils.listFiles(folder.toFile(), new String[] {"log"}, true).stream()
+                .mapToLong(File::length)
+                .sum();
+    }
+
     private void measure(Path folder) {
         try {
-            fit(FileUtils.sizeOfDirectory(folder.toFile()));
+            fit(recordBytes(folder));
         } catch (ExecutionException | UncheckedIOException e) {
             LOG.debug("the folder is measured again in a minute", e);
         } catch (InterruptedException e) {

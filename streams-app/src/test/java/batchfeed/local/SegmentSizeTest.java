@@ -5,11 +5,13 @@ import static org.awaitility.Awaitility.await;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.kafka.SharedBroker;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.apache.kafka.common.config.ConfigResource;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 @Tag(SharedBroker.TAG)
 class SegmentSizeTest {
@@ -25,6 +27,14 @@ class SegmentSizeTest {
             size.fit(0);
             await().until(() -> segmentBytes("segments.sentences") == 8 << 20);
         }
+    }
+
+    @Test
+    void onlyRecordsCount(@TempDir Path folder) throws Exception {
+        Path partition = Files.createDirectory(folder.resolve("topic-0"));
+        Files.write(partition.resolve("0.log"), new byte[3]);
+        Files.write(partition.resolve("0.index"), new byte[100]);
+        assertThat(SegmentSize.recordBytes(folder)).isEqualTo(3);
     }
 
     private static long segmentBytes(String topic) {
