@@ -38,6 +38,9 @@ def two_stack(tmp_path_factory):
         patch.setenv("BATCHFEED_BOOTSTRAP", "localhost:1")
         with batchfeed.up(TRAIN, "chat/feed.yaml", data="data") as stack:
             yield stack
+            left_open = batchfeed.Poster("chat")
+        with pytest.raises(RuntimeError, match="closed"):
+            left_open.send("too late")
         assert (os.environ["BATCHFEED_BOOTSTRAP"], os.environ.get("BATCHFEED_REGISTRY")) == ("localhost:1", None)
 
 

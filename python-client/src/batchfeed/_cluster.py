@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import re
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -20,6 +21,9 @@ REGISTRY_VARIABLE = "BATCHFEED_REGISTRY"
 CONNECT_SECONDS = 5.0
 # Once the cluster has answered, a request outlasts a broker's restart or a change of leader.
 PATIENCE_SECONDS = 60.0
+
+# Each Feed and Poster, with its bootstrap address, so that a local stack can close them before it stops.
+CLIENTS: "weakref.WeakKeyDictionary[Any, str]" = weakref.WeakKeyDictionary()
 
 _kafka_log = logging.getLogger("batchfeed.kafka")
 _kafka_log.addHandler(logging.NullHandler())

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from batchfeed._backlog import await_backlog
 from batchfeed._batch import Batch
-from batchfeed._cluster import Cluster
+from batchfeed._cluster import CLIENTS, Cluster
 from batchfeed._decode import Decoder
 from batchfeed._description import describe, trainer_group
 from batchfeed._errors import FeedError, IdleTimeout, StateMismatch
@@ -134,6 +134,7 @@ class Feed(IterableDataset[Batch]):
         self._reporting = Reporting(self._cluster, f"{name}.batchfeed-reports", self._trainer)
         self._threads = Threads(reporting=self._reporting)
         weakref.finalize(self, self._threads.close)
+        CLIENTS[self] = self._cluster.bootstrap
 
         with probing(self._cluster, self._kafka_group) as probe:
             self._description = describe(probe, name)

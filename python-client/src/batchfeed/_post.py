@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, Literal
 
 from batchfeed._ahead import pacing
-from batchfeed._cluster import PATIENCE_SECONDS, Cluster
+from batchfeed._cluster import CLIENTS, PATIENCE_SECONDS, Cluster
 from batchfeed._description import describe, trainer_group
 from batchfeed._encode import encoder
 from batchfeed._errors import BadSentence
@@ -62,6 +62,7 @@ class Poster:
         self._sender = Sender(self._cluster, topic)
         # A poster that is never closed still delivers, when it is dropped or the interpreter exits.
         self._close = weakref.finalize(self, self._sender.close)
+        CLIENTS[self] = self._cluster.bootstrap
 
     def send(self, sentence: Mapping[str, Any] | str) -> None:
         """Queues a sentence, and does not wait for Kafka. If this raises, the sentence was not taken.

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
 
-from batchfeed._cluster import BOOTSTRAP_VARIABLE, REGISTRY_VARIABLE
+from batchfeed._cluster import BOOTSTRAP_VARIABLE, CLIENTS, REGISTRY_VARIABLE
 from batchfeed._command import launcher
 from batchfeed._errors import FeedError
 
@@ -98,20 +98,19 @@ class Stack:
         atexit.register(self.close)
 
     def close(self) -> None:
-        """Stops the feeds and the broker cleanly. A forked process leaves them running."""
+        """Closes its Feeds and Posters, and stops cleanly. A forked process leaves it running."""
         if os.getpid() != self._owner:
             return
-        if self in _open:
-            _open.remove(self)
-            _set_defaults()
-            atexit.unregister(self.close)
-        self._process.terminate()
         try:
-            self._process.wait(_STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
-        self._written.cleanup()
+            if self in _open:
+                _open.remove(self)
+                _set_defaults()
+                atexit.unregister(self.close)
+                # They deliver what they hold, and do not wait for a broker that is gone.
+                for client in [each for each, bootstrap in list(CLIENTS.items()) if bootstrap == self.bootstrap]:
+                    client.close()
+        finally:
+            self._stop()
 
     def __enter__(self) -> "Stack":
         return self
@@ -121,6 +120,15 @@ class Stack:
 
     def __repr__(self) -> str:
         return f"Stack(bootstrap={self.bootstrap!r}, registry={self.registry!r}, page={self.page!r})"
+
+    def _stop(self) -> None:
+        self._process.terminate()
+        try:
+            self._process.wait(_STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        self._written.cleanup()
 
     def _file(self, config: Config, place: int) -> Path:
         if not isinstance(config, Mapping):
