@@ -55,7 +55,8 @@ final class FeedPage implements AutoCloseable {
         rejects = new Opened<>(() -> new RejectExamples(cluster, config.topics()), RejectExamples::close);
         // The history's reader is safe on many threads, and the plots must not wait for the rest of a status.
         status = new Sampled<>(
-                Duration.ofSeconds(5), () -> Figures.of(FeedStatus.read(cluster, config, past.use(reader -> reader))));
+                Duration.ofSeconds(5),
+                () -> Figures.of(FeedStatus.readBriefly(cluster, config, past.use(reader -> reader))));
         history = new Sampled<>(Duration.ofSeconds(2), () -> past.use(HistoryReader::history));
         reports = new Sampled<>(Duration.ofSeconds(2), () -> past.use(HistoryReader::reports));
     }

@@ -112,12 +112,19 @@ public record FeedStatus(
 
     public static FeedStatus read(Cluster cluster, FeedConfig config) {
         try (HistoryReader stored = new HistoryReader(cluster, config.topics())) {
-            return read(cluster, config, stored);
+            return read(cluster, config, stored, true);
         }
     }
 
-    /** For whoever asks often, and so keeps a reader open. */
-    public static FeedStatus read(Cluster cluster, FeedConfig config, HistoryReader stored) {
+    /**
+     * For whoever asks often, and so keeps a reader open. It leaves {@code backend}, {@code lastMinute} and {@code recent}
+     * empty, and looks for damaged logs only if the feed is stopped, since a running one would have stopped at them.
+     */
+    public static FeedStatus readBriefly(Cluster cluster, FeedConfig config, HistoryReader stored) {
+        return read(cluster, config, stored, false);
+    }
+
+    private static FeedStatus read(Cluster cluster, FeedConfig config, HistoryReader stored, boolean inFull) {
         Topics topics = config.topics();
         FeedDescription feed = FeedDescription.read(cluster, config);
         Instant now = Instant.now();
@@ -127,18 +134,21 @@ public record FeedStatus(
             Backlog backlog = Backlog.read(cluster, topics);
             Progress sequence = BatchCounter.read(scan, topics);
             long oldest = oldestBatch(scan, topics, sequence.number());
-            RecentBatches recent = RecentBatches.read(scan, topics);
+            RecentBatches recent = inFull ? RecentBatches.read(scan, topics) : RecentBatches.NONE;
             List<Trainer> trainers = trainers(groups, sequence.number(), oldest, now, stored.reports());
             History history = stored.history();
             StageStatus stages = StageStatus.read(cluster, config);
             List<String> problems = new ArrayList<>(backlog.losses());
-            new FeedLogs(cluster, topics).damage().ifPresent(problems::add);
+            int copies = groups.copies().size();
+            if (inFull || copies == 0) {
+                new FeedLogs(cluster, topics).damage().ifPresent(problems::add);
+            }
             return new FeedStatus(
                     feed.name(),
                     feed.task(),
                     feed.fingerprint(),
-                    groups.copies().size(),
-                    BackendNote.read(cluster, topics).orElse(null),
+                    copies,
+                    inFull ? BackendNote.read(cluster, topics).orElse(null) : null,
                     backlog.total(),
                     backlog.lag(),
                     OpenWindows.read(cluster, config).stream()
@@ -155,7 +165,7 @@ public record FeedStatus(
                     sequence.number(),
                     oldest,
                     sequence.ends(),
-                    lastMinute(scan, topics, sequence.number(), recent, now),
+                    inFull ? lastMinute(scan, topics, sequence.number(), recent, now) : new LastMinute(0, 0),
                     recent,
                     rejects(scan, topics),
                     trainers,

@@ -21,6 +21,8 @@ public record RecentBatches(
         long padding,
         long truncated,
         @Nullable String newest) {
+    static final RecentBatches NONE = new RecentBatches(0, 0, 0, 0, 0, null);
+
     private static final int MOST_OFFSETS = 1024;
     private static final long ENOUGH_BYTES = 8_000_000;
 
@@ -36,7 +38,7 @@ public record RecentBatches(
     }
 
     private static final class Sum {
-        private RecentBatches total = new RecentBatches(0, 0, 0, 0, 0, null);
+        private RecentBatches total = NONE;
         private long bytes;
 
         void add(ConsumerRecord<byte[], byte[]> record) {

@@ -77,7 +77,7 @@ class MetricsTest {
             report(config);
             FeedMetrics metrics = new FeedMetrics(feed, "measured", "cpu");
             served = await().atMost(Duration.ofMinutes(2)).until(metrics::scrape, text -> text.contains("drift"));
-            status = FeedStatus.read(cluster, config, stored);
+            status = FeedStatus.read(cluster, config);
         }
         FeedReset.plan(cluster, config, true).carryOut();
         leftByReset = await().until(
