@@ -1,8 +1,10 @@
 package batchfeed.config;
 
+import batchfeed.record.Origin;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.Strings;
@@ -39,6 +41,11 @@ public record Topics(
     /** Every topic that the feed reads sentences from. */
     public List<String> posted() {
         return Stream.concat(Stream.of(sentences), inputs.stream()).toList();
+    }
+
+    /** The topic that a record was posted to. */
+    public String holding(Origin origin) {
+        return Objects.requireNonNullElse(origin.input(), sentences);
     }
 
     public String batches() {

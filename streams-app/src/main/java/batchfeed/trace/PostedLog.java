@@ -1,7 +1,6 @@
 package batchfeed.trace;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Stages;
@@ -89,7 +88,7 @@ final class PostedLog {
     }
 
     private TopicPartition logOf(Origin origin) {
-        return new TopicPartition(requireNonNullElse(origin.input(), topics.sentences()), origin.partition());
+        return new TopicPartition(topics.holding(origin), origin.partition());
     }
 
     void read(Map<TopicPartition, TopicScan.Range> ranges, Consumer<Posted> action) {

@@ -1,7 +1,6 @@
 package batchfeed.trim;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Topics;
@@ -140,7 +139,7 @@ final class PostedCuts {
     }
 
     private TopicPartition logOf(Origin origin) {
-        return new TopicPartition(requireNonNullElse(origin.input(), topics.sentences()), origin.partition());
+        return new TopicPartition(topics.holding(origin), origin.partition());
     }
 
     private static long hash(String id) {

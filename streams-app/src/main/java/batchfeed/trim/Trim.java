@@ -1,7 +1,5 @@
 package batchfeed.trim;
 
-import static java.util.Objects.requireNonNullElse;
-
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Topics;
 import batchfeed.error.Failure;
@@ -122,8 +120,7 @@ public final class Trim implements AutoCloseable {
                 Map.of(log, held),
                 record -> {
                     Origin origin = Written.rejected(record).origin();
-                    TopicPartition from = new TopicPartition(
-                            requireNonNullElse(origin.input(), topics.sentences()), origin.partition());
+                    TopicPartition from = new TopicPartition(topics.holding(origin), origin.partition());
                     if (!posted.isBehind(from, origin.offset())) {
                         cuts.putIfAbsent(log, record.offset());
                     }
