@@ -45,7 +45,7 @@ public record Backlog(List<Long> lag, List<String> losses) {
                     losses.put(
                             partition.topic(),
                             partition.topic()
-                                    + " has lost its newest records, after the feed had taken them; the feed goes on with what is posted from now on");
+                                    + " has lost its newest records, after the feed had taken them; the feed continues with what is posted from now on");
                 } else if (position != null && range.start() - position.offset() > 1) {
                     losses.put(
                             partition.topic(),

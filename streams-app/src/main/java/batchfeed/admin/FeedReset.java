@@ -121,8 +121,8 @@ public final class FeedReset {
                     }
                 });
         if (!denied.isEmpty()) {
-            throw new Failure("nothing was deleted: this login lacks the right Delete on " + String.join(", ", denied)
-                    + "; docs/deployment.md lists the rights");
+            throw new Failure("nothing was deleted: this login lacks the Delete permission on "
+                    + String.join(", ", denied) + "; docs/deployment.md lists the permissions");
         }
     }
 
@@ -145,7 +145,7 @@ public final class FeedReset {
     private static void refuseIfRunning(FeedGroups groups) {
         if (!groups.copies().isEmpty()) {
             throw new Failure("the feed " + Wording.quote(groups.topics().feed())
-                    + " is running, or was killed seconds ago; stop every copy"
+                    + " is running, or was killed seconds ago; stop every instance"
                     + " first ('batchfeed up' without --config keeps the broker and runs no feed)");
         }
     }

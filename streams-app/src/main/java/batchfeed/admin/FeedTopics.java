@@ -201,7 +201,7 @@ public final class FeedTopics {
         TopicDescription topic = admin.find(name)
                 .orElseThrow(() -> new Failure("the feed's topic " + name + " has been deleted; " + START_OVER));
         if (!topic.topicId().toString().equals(id)) {
-            throw new Failure("the feed's topic " + name + " was deleted and made anew; " + START_OVER);
+            throw new Failure("the feed's topic " + name + " was deleted and recreated; " + START_OVER);
         }
         if (topic.partitions().size() != partitions) {
             throw new Failure("the topic " + name + " had " + Wording.count(partitions, "partition")

@@ -91,7 +91,7 @@ public final class ListBuilder {
                     + " that the feed would reject; the first: " + firstRejection);
         }
         if (counted == 0) {
-            throw new Failure("there are no sentences to build lists from");
+            throw new Failure("there are no sentences to build vocabularies from");
         }
         List<Draft> drafts = new ArrayList<>();
         for (ListFile list : lists) {
@@ -111,15 +111,15 @@ public final class ListBuilder {
 
     private List<ListFile> chosen(List<ListFile> named) {
         if (named.isEmpty()) {
-            throw new UsageError("this config names no list for vocab to write"
+            throw new UsageError("this config names no vocabulary or label file for vocab to write"
                     + (config.labels() == null ? "" : "; to have its labels found, give 'labels' a file's name"));
         }
         List<String> keys =
                 named.stream().flatMap(list -> list.keys().stream()).distinct().toList();
         for (String key : options.only()) {
             if (!keys.contains(key)) {
-                throw new UsageError(
-                        "--only: the config has no list " + Wording.quote(key) + "; it has " + String.join(", ", keys));
+                throw new UsageError("--only: the config has no vocabulary " + Wording.quote(key) + "; it has "
+                        + String.join(", ", keys));
             }
         }
         return named.stream()
@@ -139,7 +139,7 @@ public final class ListBuilder {
                 .collect(Collectors.joining(", "));
         if (absent.isEmpty()) {
             throw new UsageError(
-                    "not overwriting " + kept + "; --extend appends and keeps every id, and --force starts afresh");
+                    "not overwriting " + kept + "; --extend appends and keeps every id, and --force starts over");
         }
         if (!kept.isEmpty()) {
             notices.accept("leaving " + kept + " unchanged; --extend would append");

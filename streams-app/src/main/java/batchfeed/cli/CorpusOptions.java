@@ -90,7 +90,7 @@ final class CorpusOptions {
             description = "The corpus name that picks the transforms; one for all, or one per FILE.")
     private List<String> sources = new ArrayList<>();
 
-    @Option(names = "--skip-bad", description = "List malformed lines and go on, rather than stop.")
+    @Option(names = "--skip-bad", description = "List malformed lines and continue, rather than stop.")
     private boolean skipBad;
 
     @Option(names = "--interleave", description = "Take a sentence from each file in turn.")

@@ -1,24 +1,18 @@
 package batchfeed.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import batchfeed.config.FeedConfig;
-import batchfeed.error.Failure;
 import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
 import batchfeed.terminal.Terminal;
 import batchfeed.trace.Contents;
 import batchfeed.trace.Forgetting;
 import batchfeed.trace.Selection;
-import java.io.BufferedReader;
-import java.io.IOException;
-import java.io.InputStreamReader;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.Strings;
 import picocli.CommandLine.Command;
@@ -33,7 +27,7 @@ import picocli.CommandLine.Spec;
         description = "Withdraw sentences that have been posted, also from published batches. Asks first.",
         sortOptions = false,
         modelTransformer = ForgetCommand.OnlyReadingOptions.class)
-final class ForgetCommand implements Callable<Integer> {
+final class ForgetCommand implements Runnable {
     @Spec
     private CommandSpec command;
 
@@ -74,7 +68,7 @@ final class ForgetCommand implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws IOException {
+    public void run() {
         List<String> sources = command.findOption("--source").getValue();
         if (ids.isEmpty() == (files.isEmpty() && sources.isEmpty()) || (files.isEmpty() && sources.size() > 1)) {
             throw new UsageError("give either --id ID..., one --source NAME, or --file FILE");
@@ -94,7 +88,7 @@ final class ForgetCommand implements Callable<Integer> {
             String more = hasMore ? ", and any that are trimmed but still in a pool or a batch" : "";
             if (count == 0 && !hasMore) {
                 Terminal.OUT.println("forgot 0 sentences: none matches that is not forgotten already");
-                return 0;
+                return;
             }
             if (!yes) {
                 confirm(Wording.count(count, "sentence") + " of " + Wording.quote(config.name()) + more);
@@ -104,7 +98,6 @@ final class ForgetCommand implements Callable<Integer> {
         Terminal.OUT.flush();
         Terminal.tell("older clients and plain Kafka consumers still see them, and a trained model is not changed;"
                 + " docs/tracing.md says where their bytes remain");
-        return 0;
     }
 
     private Contents contents(FeedConfig config) {
@@ -115,16 +108,10 @@ final class ForgetCommand implements Callable<Integer> {
         return new Contents(config, sentences -> corpus.read(config, sentences, () -> {}));
     }
 
-    private static void confirm(String what) throws IOException {
-        Terminal.ERR.print("This withdraws " + what + ", for good. Go on? [y/N] ");
-        Terminal.ERR.flush();
-        String answer = new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine();
-        if (answer == null) {
-            Terminal.ERR.println();
-            throw new UsageError("nothing was forgotten; where nobody can answer, give --yes");
-        }
-        if (!Strings.CI.equalsAny(answer.strip(), "y", "yes")) {
-            throw new Failure("nothing was forgotten");
-        }
+    private static void confirm(String what) {
+        Confirmation.require(
+                "This permanently withdraws " + what + ". Continue? [y/N] ",
+                answer -> Strings.CI.equalsAny(answer, "y", "yes"),
+                "nothing was forgotten");
     }
 }

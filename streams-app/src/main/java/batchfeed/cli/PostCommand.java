@@ -39,7 +39,7 @@ final class PostCommand implements Runnable {
     @Option(names = "--dry-run", description = "Print the sentences as JSON Lines, and post nothing.")
     private boolean dryRun;
 
-    @Option(names = "--resume", description = "Go on where the last post of these files stopped.")
+    @Option(names = "--resume", description = "Continue where the last post of these files stopped.")
     private boolean resume;
 
     @Option(names = "--from-rejected", description = "Post the feed's rejected sentences again, in place of files.")

@@ -24,7 +24,7 @@ final class PreviewCommand implements Runnable {
     @Option(names = "--config", paramLabel = "FILE", required = true, description = "The feed.")
     private Path configFile;
 
-    @Option(names = "--json", description = "Print every batch and reject as a line of JSON.")
+    @Option(names = "--json", description = "Print every batch and rejection as a line of JSON.")
     private boolean json;
 
     @Option(names = "--show", paramLabel = "N", description = "How many batches to draw. Default: 1.")

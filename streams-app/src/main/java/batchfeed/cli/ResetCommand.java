@@ -1,25 +1,17 @@
 package batchfeed.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import batchfeed.admin.FeedReset;
 import batchfeed.config.FeedConfig;
-import batchfeed.error.Failure;
-import batchfeed.error.UsageError;
 import batchfeed.error.Wording;
 import batchfeed.kafka.Cluster;
 import batchfeed.terminal.Terminal;
-import java.io.BufferedReader;
-import java.io.IOException;
-import java.io.InputStreamReader;
 import java.nio.file.Path;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(description = "Delete a stopped feed's topics and positions, so that it starts from nothing. Asks first.")
-final class ResetCommand implements Callable<Integer> {
+final class ResetCommand implements Runnable {
     @Option(names = "--config", required = true, paramLabel = "FILE", description = "The feed.")
     private Path configFile;
 
@@ -33,14 +25,14 @@ final class ResetCommand implements Callable<Integer> {
     private ConnectionOptions connection;
 
     @Override
-    public Integer call() throws IOException {
+    public void run() {
         FeedConfig config = FeedConfig.load(configFile);
         Cluster cluster = connection.connect(config);
         FeedReset reset = FeedReset.plan(cluster, config, keepSentences);
         if (reset.topics().isEmpty()) {
             Terminal.tell("nothing to reset: there is no feed " + Wording.quote(config.name()) + " on "
                     + cluster.bootstrap());
-            return 0;
+            return;
         }
         if (!yes) {
             confirm(config, cluster, reset);
@@ -56,22 +48,15 @@ final class ResetCommand implements Callable<Integer> {
             Terminal.tell(
                     "if you have used 'forget', repeat it: the feed will read those sentences again from your topics");
         }
-        return 0;
     }
 
-    private static void confirm(FeedConfig config, Cluster cluster, FeedReset reset) throws IOException {
-        Terminal.ERR.println("This deletes these topics on " + cluster.bootstrap() + " for good:");
+    private static void confirm(FeedConfig config, Cluster cluster, FeedReset reset) {
+        Terminal.ERR.println("This permanently deletes these topics on " + cluster.bootstrap() + ":");
         reset.topics().forEach(topic -> Terminal.ERR.println("  " + topic));
-        Terminal.ERR.print(
-                "Trainers' checkpoints will no longer resume. Type the feed's name (" + config.name() + ") to go on: ");
-        Terminal.ERR.flush();
-        String answer = new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine();
-        if (answer == null) {
-            Terminal.ERR.println();
-            throw new UsageError("nothing was deleted; where nobody can answer, give --yes");
-        }
-        if (!answer.strip().equals(config.name())) {
-            throw new Failure("nothing was deleted");
-        }
+        Confirmation.require(
+                "Trainers' checkpoints will no longer resume. Type the feed's name (" + config.name()
+                        + ") to continue: ",
+                config.name()::equals,
+                "nothing was deleted");
     }
 }

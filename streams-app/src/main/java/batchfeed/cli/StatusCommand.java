@@ -12,7 +12,7 @@ import picocli.CommandLine.Option;
 
 @Command(
         description =
-                "Show a feed's lag, open windows, throughput, padding, rejects and drift, and how far each trainer has read and what it reports.")
+                "Show a feed's lag, open windows, throughput, padding, rejections and drift, and how far each trainer has read and what it reports.")
 final class StatusCommand implements Runnable {
     @Option(names = "--config", paramLabel = "FILE", required = true, description = "The feed.")
     private Path configFile;

@@ -14,7 +14,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(description = "Free the disk of a feed's oldest batches, and of the sentences and rejects behind them.")
+@Command(description = "Free the disk of a feed's oldest batches, and of the sentences and rejections behind them.")
 final class TrimCommand implements Runnable {
     @Option(names = "--config", required = true, paramLabel = "FILE", description = "The feed.")
     private Path configFile;
@@ -56,7 +56,7 @@ final class TrimCommand implements Runnable {
             Terminal.OUT.println(
                     (dryRun ? "would delete " : "deleted ") + Wording.count(plan.batches(), "batch") + " before batch "
                             + plan.before() + ", " + Wording.count(plan.sentences(), "sentence") + " and "
-                            + Wording.count(plan.rejects(), "reject"));
+                            + Wording.count(plan.rejects(), "rejection"));
             if (!dryRun && plan.batches() > 0) {
                 Terminal.tell(
                         "the broker frees the disk at its next check, in whole files; 'batchfeed status' shows the size");

@@ -14,7 +14,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(description = "Build the word and label lists that the config names from corpus files.", sortOptions = false)
+@Command(
+        description = "Build the vocabularies and label files that the config names, from corpus files.",
+        sortOptions = false)
 final class VocabCommand implements Runnable {
     @Option(names = "--config", paramLabel = "FILE", required = true, description = "The feed's config.")
     private Path configFile;
@@ -25,18 +27,18 @@ final class VocabCommand implements Runnable {
     @Option(
             names = "--max-size",
             paramLabel = "N",
-            description = "The most ids in a list of words, special tokens included.")
+            description = "The most ids in a vocabulary of words, special tokens included.")
     private int maxSize = Integer.MAX_VALUE;
 
-    @Option(names = "--extend", description = "Append what is new to the lists that exist, keeping every id.")
+    @Option(names = "--extend", description = "Append what is new to the files that exist, keeping every id.")
     private boolean extend;
 
-    @Option(names = "--force", description = "Replace the lists that exist. Ids may change.")
+    @Option(names = "--force", description = "Replace the files that exist. Ids may change.")
     private boolean force;
 
     @Option(
             names = "--only",
-            paramLabel = "LIST",
+            paramLabel = "NAME",
             split = ",",
             description = "Just these of labels, words, shapes, relations, source, target, features and vocabulary.")
     private List<String> only = new ArrayList<>();

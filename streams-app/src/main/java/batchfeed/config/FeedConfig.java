@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param require the fields that a sentence must have beyond the task's
  * @param tensors the outputs asked for; empty for the task's defaults
  * @param sources each corpus's transforms
- * @param settings the file itself, for errors that only a loaded task can find
+ * @param settings the file itself, for errors that only a loaded task can find; too slow to read for each sentence
  */
 @Api
 public record FeedConfig(

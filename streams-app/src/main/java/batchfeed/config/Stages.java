@@ -87,7 +87,7 @@ public record Stages(
                 root.get("inputs").items().stream()
                         .map(input -> input(input, columns))
                         .toList(),
-                isOn(root, "join") ? join(options(root.get("join")), columns) : null,
+                joins(root) ? join(options(root.get("join")), columns) : null,
                 (root.get("holdout").isList() || !root.get("holdout").isPresent()
                                 ? root.get("holdout").items()
                                 : List.of(root.get("holdout")))
@@ -101,6 +101,11 @@ public record Stages(
                     .error("the shares must sum to under 100%, since the fresh sentences have the rest; lower one");
         }
         return stages;
+    }
+
+    /** Whether the config turns the join on. */
+    public static boolean joins(Settings root) {
+        return isOn(root, "join");
     }
 
     /** Naming the key is enough, and so is {@code true}. */

@@ -105,7 +105,8 @@ public record Topics(
         }
         for (String input : inputs) {
             if (written.contains(input) || Collections.frequency(topics.posted(), input) > 1) {
-                throw root.get("inputs").error("the feed reads or writes " + input + " already; list it no more");
+                throw root.get("inputs")
+                        .error("the feed reads or writes " + input + " already; remove it from this list");
             }
         }
         return topics;

@@ -102,7 +102,7 @@ public final class Corpus {
                 throw new Failure("every record is malformed, so there is no sentence to read; see above why");
             }
             if (count == 0 && order.epochs() == Order.UNLIMITED) {
-                throw new Failure("the files hold no sentences, so there is nothing to repeat for ever");
+                throw new Failure("the files hold no sentences, so there is nothing to repeat forever");
             }
             if (epoch == 0 && count == order.count() && order.epochs() > 1 && !order.shuffle()) {
                 notices.accept("every epoch starts at the top, so each has the same " + Wording.count(count, "sentence")

@@ -31,7 +31,7 @@ final class FilePasses {
 
     private void skipOrStop(long place, BadLine bad) {
         if (!settings.skipBad()) {
-            throw new Failure(bad.getMessage() + " (--skip-bad goes on past such lines)");
+            throw new Failure(bad.getMessage() + " (--skip-bad skips such lines)");
         }
         if (place > lastReported) {
             lastReported = place;

@@ -221,7 +221,15 @@ final class OpenFile implements Sentences {
     }
 
     /** In characters; or, if {@code bytesWillDo}, in bytes where those are quicker to count. */
-    private static long roughLength(@Nullable Object value, boolean bytesWillDo) {
+    private static long roughLength(Sentence sentence, boolean bytesWillDo) {
+        long length = 0;
+        for (Object value : sentence.values()) {
+            length += value == null ? 0 : lengthOfValue(value, bytesWillDo);
+        }
+        return length;
+    }
+
+    private static long lengthOfValue(@Nullable Object value, boolean bytesWillDo) {
         if (value instanceof String text) {
             return text.length() + 1L;
         }
@@ -231,13 +239,10 @@ final class OpenFile implements Sentences {
         if (bytesWillDo && value instanceof Utf8List items) {
             return items.span() + items.size() + 1L;
         }
-        if (value instanceof Sentence sentence) {
-            return roughLength(sentence.values(), bytesWillDo);
-        }
         long length = value == null ? 0 : 1;
         if (value instanceof List<?> items) {
             for (Object item : items) {
-                length += roughLength(item, bytesWillDo);
+                length += lengthOfValue(item, bytesWillDo);
             }
         }
         return length;

@@ -111,7 +111,7 @@ public record ReadSettings(Map<String, String> fields, ColumnOptions columns, bo
                 .toList();
         if (!lacking.isEmpty()) {
             notices.accept(file + ": its first records have no " + String.join(" or ", lacking)
-                    + ", so each waits for the other half with its id");
+                    + ", so each is a partial record, and waits in the join for another with its id");
         }
     }
 

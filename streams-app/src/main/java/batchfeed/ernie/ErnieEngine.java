@@ -10,6 +10,7 @@ import batchfeed.text.Lowercase;
 import batchfeed.tokenize.Engine;
 import batchfeed.tokenize.SpecialTokens;
 import batchfeed.tokenize.Tokenizer;
+import batchfeed.tokenize.WhiteSpace;
 import batchfeed.tokenize.WordPiece;
 import batchfeed.vocabulary.Vocabulary;
 import java.util.ArrayList;
@@ -60,7 +61,7 @@ public final class ErnieEngine implements Engine {
     @Override
     public int[] ids(String text) {
         IntList ids = new IntList();
-        cut(text, (id, from, to) -> ids.add(id));
+        cut(text, ids, new IntList(), new IntList());
         return ids.toArray();
     }
 
@@ -68,13 +69,17 @@ public final class ErnieEngine implements Engine {
     public Located locate(String text) {
         int[] origins = Lowercase.origins(text, lowercase);
         IntList ids = new IntList();
-        IntList offsets = new IntList();
-        cut(text, (id, from, to) -> {
-            ids.add(id);
-            offsets.add(origins[from]);
-            offsets.add(origins[to - 1] + 1);
-        });
-        return new Located(ids.toArray(), offsets.toArray());
+        IntList wordStarts = new IntList();
+        IntList pieceEnds = new IntList();
+        cut(text, ids, wordStarts, pieceEnds);
+        int[] starts = wordStarts.toArray();
+        int[] ends = pieceEnds.toArray();
+        int[] offsets = new int[2 * ends.length];
+        for (int i = 0; i < ends.length; i++) {
+            offsets[2 * i] = origins[i == 0 ? starts[i] : Math.max(starts[i], ends[i - 1])];
+            offsets[2 * i + 1] = origins[ends[i] - 1] + 1;
+        }
+        return new Located(ids.toArray(), offsets);
     }
 
     @Override
@@ -82,13 +87,19 @@ public final class ErnieEngine implements Engine {
         return true;
     }
 
-    private void cut(String text, WordPiece.Pieces pieces) {
+    /** Gives each token's id, the start of its word, and its own end. */
+    private void cut(String text, IntList ids, IntList wordStarts, IntList ends) {
         String cased = lowercase ? Lowercase.of(text) : text;
+        char[] chars = cased.toCharArray();
         split(cased, wordPiece != null, (from, to) -> {
             if (wordPiece != null) {
-                wordPiece.cut(cased, from, to, pieces);
+                wordPiece.cut(chars, from, to, ids, ends);
             } else {
-                pieces.add(vocabulary.id(cased.substring(from, to), unknown), from, to);
+                ids.add(vocabulary.id(cased.substring(from, to), unknown));
+                ends.add(to);
+            }
+            while (wordStarts.size() < ids.size()) {
+                wordStarts.add(from);
             }
         });
     }
@@ -97,11 +108,11 @@ public final class ErnieEngine implements Engine {
         for (int start = 0; start < text.length(); ) {
             int point = text.codePointAt(start);
             int end = start + Character.charCount(point);
-            if (byCharacter ? !isWhiteSpace(point) : point != ' ') {
-                boolean run = !byCharacter || WordPiece.isAsciiAlphanumeric(text.charAt(start));
+            if (byCharacter ? !WhiteSpace.is(point) : point != ' ') {
+                boolean run = !byCharacter || isAsciiAlphanumeric(text.charAt(start));
                 while (run
                         && end < text.length()
-                        && (byCharacter ? WordPiece.isAsciiAlphanumeric(text.charAt(end)) : text.charAt(end) != ' ')) {
+                        && (byCharacter ? isAsciiAlphanumeric(text.charAt(end)) : text.charAt(end) != ' ')) {
                     end++;
                 }
                 words.add(start, end);
@@ -110,8 +121,7 @@ public final class ErnieEngine implements Engine {
         }
     }
 
-    /** Unicode's White_Space property. */
-    private static boolean isWhiteSpace(int point) {
-        return Character.isSpaceChar(point) || (point >= '\t' && point <= '\r') || point == 0x85;
+    private static boolean isAsciiAlphanumeric(char character) {
+        return character < 0x80 && Character.isLetterOrDigit(character);
     }
 }

@@ -36,7 +36,7 @@ public final class SentencePieceModel {
         }
     }
 
-    /** The text's pieces; an unknown one is spelled as it stood in the text. */
+    /** The text's pieces; an unknown one is written as it stood in the text. */
     public String[] pieces(String text) {
         return processor.tokenize(text);
     }

@@ -41,7 +41,7 @@ final class HubSettings {
         }
         String token = first("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN").orElseGet(this::savedLogin);
         if (!token.matches("\\p{Graph}*")) { // The JDK's own complaint would print it.
-            throw new UsageError("HF_TOKEN, or the saved login, holds a character that no token has; set it anew");
+            throw new UsageError("HF_TOKEN, or the saved login, holds a character that no token has; set it again");
         }
         return token.isEmpty() ? null : token;
     }

@@ -66,7 +66,7 @@ final class AddedTokens {
         return special;
     }
 
-    /** The definition under {@code split_special_tokens}, in which no text spells a special token. */
+    /** The definition under {@code split_special_tokens}, in which no text matches a special token. */
     ObjectNode withSpecialTokensHidden() {
         ObjectNode hidden = definition.objectNode().setAll(definition);
         ArrayNode tokens = hidden.putArray("added_tokens");

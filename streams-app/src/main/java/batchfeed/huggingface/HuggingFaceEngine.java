@@ -3,44 +3,44 @@ package batchfeed.huggingface;
 import batchfeed.primitive.IntList;
 import batchfeed.tokenize.Engine;
 import batchfeed.tokenize.NativeCalls;
+import batchfeed.tokenize.Step;
 import batchfeed.tokenize.UnigramBreaks;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A Hugging Face tokenizer. */
+/** A Hugging Face tokenizer. The native library gives the offsets, and the ids that the steps in Java decline to. */
 final class HuggingFaceEngine implements Engine {
     private final NativeTokenizer tokenizer;
     private final PipelineTraits traits;
-    private final @Nullable PlainText shortcut;
+    private final Step inJava;
     private final @Nullable UnigramBreaks breaks;
 
-    HuggingFaceEngine(
-            NativeTokenizer tokenizer,
-            PipelineTraits traits,
-            @Nullable PlainText shortcut,
-            @Nullable UnigramBreaks breaks) {
+    HuggingFaceEngine(NativeTokenizer tokenizer, PipelineTraits traits, Step inJava, @Nullable UnigramBreaks breaks) {
         this.tokenizer = tokenizer;
         this.traits = traits;
-        this.shortcut = shortcut;
+        this.inJava = inJava;
         this.breaks = breaks;
     }
 
     @Override
     public int[] ids(String text) {
-        return tokenizer.ids(text);
+        int[] ids = idsInJava(text);
+        return ids != null ? ids : tokenizer.ids(text);
+    }
+
+    @Override
+    public Step inJava() {
+        return inJava;
     }
 
     @Override
     public int[][] idsOfEach(List<String> texts) {
-        if (shortcut == null) {
-            return tokenizer.idsOfEach(texts);
-        }
         int[][] ids = new int[texts.size()][];
         IntList places = new IntList();
         List<String> others = new ArrayList<>();
         for (int i = 0; i < ids.length; i++) {
-            int[] found = shortcut.ids(texts.get(i));
+            int[] found = idsInJava(texts.get(i));
             if (found != null) {
                 ids[i] = found;
             } else {
@@ -88,5 +88,9 @@ final class HuggingFaceEngine implements Engine {
                 || word.startsWith(" ")
                 || traits.addedTokens().contains(word);
         return bare ? word : " " + word;
+    }
+
+    private int @Nullable [] idsInJava(String text) {
+        return inJava.ids(text.toCharArray(), 0, text.length());
     }
 }

@@ -74,7 +74,7 @@ public final class HuggingFaceFiles {
         Engine engine = new HuggingFaceEngine(
                 tokenizer,
                 traits,
-                PlainText.of(running, modelTokens, traits),
+                JavaTokenizer.of(running, modelTokens, traits, tokenizer),
                 definition.at("/model/vocab").isArray() ? new UnigramBreaks(modelTokens, vocabulary) : null);
         warnOfUnsetCasing();
         return new Tokenizer(engine, special, vocabulary, digest(vocabulary, special, splitsSpecial), sides());
@@ -160,7 +160,7 @@ public final class HuggingFaceFiles {
         return new SpecialTokens(pad, unknown >= 0 ? unknown : pad, end, mask, all, single, pair, givesTypes(pair));
     }
 
-    /** The token that the config names for a role. Older models name none, and then its usual spelling serves. */
+    /** The token that the config names for a role. Older models name none, and then its usual text serves. */
     private int named(Vocabulary vocabulary, String role, String... usual) {
         String name = settings.token(role).orElse(null);
         if (name == null) {

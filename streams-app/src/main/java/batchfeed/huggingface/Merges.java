@@ -1,24 +1,26 @@
 package batchfeed.huggingface;
 
-import static java.util.Objects.requireNonNull;
-
 import batchfeed.primitive.IntList;
+import batchfeed.tokenize.Trie;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Arrays;
-import java.util.Map;
 import org.apache.commons.lang3.StringUtils;
 
 /** A byte-pair encoding's ranked merges, by the ids of the two tokens. A table of primitives keeps it in the CPU's cache. */
 final class Merges {
     private static final int NO_RANK = Integer.MAX_VALUE;
     private static final long EMPTY = -1;
+    private static final int JOINT_BITS = 20;
 
     private final long[] pairs;
     private final int[] ranks;
     private final int[] mergedByRank;
 
+    /** A bit for the hash of each two characters that meet where a merge joins its tokens. */
+    private final long[] joints = new long[(1 << JOINT_BITS) / Long.SIZE];
+
     /** @param merges as in tokenizer.json, which the native library has checked: each a list of two, or the two with a space */
-    Merges(JsonNode merges, Map<String, Integer> vocabulary) {
+    Merges(JsonNode merges, Trie vocabulary) {
         pairs = new long[Integer.highestOneBit(merges.size() + 1) * 4];
         ranks = new int[pairs.length];
         mergedByRank = new int[merges.size()];
@@ -28,15 +30,25 @@ final class Merges {
             JsonNode merge = merges.get(rank);
             String left = merge.isArray() ? merge.get(0).asText() : StringUtils.substringBefore(merge.asText(), ' ');
             String right = merge.isArray() ? merge.get(1).asText() : StringUtils.substringAfter(merge.asText(), ' ');
-            Integer merged = vocabulary.get(left + right);
-            if (merged != null) { // The list may open with a line that names its version.
-                long pair = pair(requireNonNull(vocabulary.get(left)), requireNonNull(vocabulary.get(right)));
+            int leftNode = vocabulary.walk(Trie.ROOT, left);
+            int merged = vocabulary.id(vocabulary.walk(leftNode, right));
+            boolean namesVersion = !merge.isArray() && left.startsWith("#version");
+            if (!namesVersion && !left.isEmpty() && !right.isEmpty()) {
+                int joint = joint(left.charAt(left.length() - 1), right.charAt(0));
+                joints[joint / Long.SIZE] |= 1L << joint;
+                long pair = pair(vocabulary.id(leftNode), vocabulary.id(right));
                 int slot = slot(pair);
                 pairs[slot] = pair;
                 ranks[slot] = rank;
                 mergedByRank[rank] = merged;
             }
         }
+    }
+
+    /** False only if no merge joins a token that ends with the one character to a token that starts with the other. */
+    boolean mayJoin(char last, char first) {
+        int joint = joint(last, first);
+        return (joints[joint / Long.SIZE] & (1L << joint)) != 0;
     }
 
     /** Merges the best-ranked neighbours, leftmost first, until none merge, and appends what is left. Overwrites the symbols. */
@@ -79,6 +91,10 @@ final class Merges {
             slot = (slot + 1) & (pairs.length - 1);
         }
         return slot;
+    }
+
+    private static int joint(char last, char first) {
+        return ((last << Character.SIZE | first) * 0x9E3779B9) >>> (Integer.SIZE - JOINT_BITS);
     }
 
     private static long pair(int left, int right) {

@@ -16,7 +16,7 @@ import java.util.function.LongFunction;
 
 /**
  * Hugging Face's Rust tokenizer through DJL's binding. DJL's own wrapper copies seven arrays and every token's
- * spelling out of each encoding; this asks for only what is needed. It lives as long as the process.
+ * text out of each encoding; this asks for only what is needed. It lives as long as the process.
  */
 final class NativeTokenizer {
     private static final int TEXTS_PER_CALL = 1024;
@@ -48,6 +48,12 @@ final class NativeTokenizer {
         return result.toArray(int[][]::new);
     }
 
+    /** How many words the pre-tokenizer makes of a text that gives some tokens. */
+    int countWords(String text) {
+        int[] words = encode(text, encoding -> narrow(LIBRARY.getWordIds(encoding)));
+        return words[words.length - 1] + 1;
+    }
+
     Engine.Located locate(String text) {
         return encode(text, encoding -> {
             CharSpan[] spans = LIBRARY.getTokenCharSpans(encoding);
@@ -70,19 +76,18 @@ final class NativeTokenizer {
             int[] ids = narrow(LIBRARY.getTokenIds(encoding));
             int[] types = narrow(LIBRARY.getTypeIds(encoding));
             long[] added = LIBRARY.getSpecialTokenMask(encoding);
-            IntList[] stretches = {new IntList(), new IntList(), new IntList()};
+            IntList[] parts = {new IntList(), new IntList(), new IntList()};
             IntList slotTypes = new IntList();
-            int stretch = 0;
+            int part = 0;
             for (int i = 0; i < ids.length; i += added[i] == 1 ? 1 : length) {
                 slotTypes.add(types[i]);
                 if (added[i] == 1) {
-                    stretches[stretch].add(ids[i]);
+                    parts[part].add(ids[i]);
                 } else {
-                    stretch += pair ? 1 : 2;
+                    part += pair ? 1 : 2;
                 }
             }
-            return new Template(
-                    stretches[0].toArray(), stretches[1].toArray(), stretches[2].toArray(), slotTypes.toArray(), pair);
+            return new Template(parts[0].toArray(), parts[1].toArray(), parts[2].toArray(), slotTypes.toArray(), pair);
         });
     }
 

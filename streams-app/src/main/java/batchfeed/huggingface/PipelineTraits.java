@@ -5,23 +5,15 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
- * What a tokenizer.json's steps allow. Only set-ups known to treat each space-led stretch of a text on its own are
- * cached by the word; any other is tokenized whole, which is slower and always right.
+ * What a tokenizer.json's steps allow. Only set-ups known to treat each word of a text, with the space before it,
+ * on its own are cut at spaces; any other is tokenized whole, which is slower and always right.
  */
 record PipelineTraits(boolean repeatable, boolean splitsAtSpaces, boolean byteLevel, Set<String> addedTokens) {
     private static final Set<String> SPACE_DROPPERS = Set.of("BertPreTokenizer", "Whitespace", "WhitespaceSplit");
-    private static final Set<String> LOCAL_NORMALIZERS =
+    static final Set<String> LOCAL_NORMALIZERS =
             Set.of("BertNormalizer", "Lowercase", "NFC", "NFD", "NFKC", "NFKD", "StripAccents", "Precompiled");
-
-    /** Llama 3's and Qwen's patterns. No match of theirs runs from a visible character into a space. */
-    private static final Set<String> KNOWN_PATTERNS = Stream.of("\\p{N}{1,3}", "\\p{N}")
-            .map(digits -> "(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\\r\\n\\p{L}\\p{N}]?\\p{L}+|" + digits
-                    + "| ?[^\\s\\p{L}\\p{N}]+[\\r\\n]*|\\s*[\\r\\n]+|\\s+(?!\\S)|\\s+")
-            .collect(Collectors.toUnmodifiableSet());
 
     static PipelineTraits of(JsonNode definition) {
         List<String> normalizers =
@@ -62,7 +54,9 @@ record PipelineTraits(boolean repeatable, boolean splitsAtSpaces, boolean byteLe
         if (splitters.isEmpty() || !splitters.stream().skip(1).allMatch(PipelineTraits::ignoresPlace)) {
             return false;
         }
-        JsonNode first = splitters.get(0);
+        // Splitting off digits, as SmolLM2 and StarCoder do, leaves the spaces to the next step.
+        boolean digitsFirst = splitters.size() > 1 && type(splitters.get(0)).equals("Digits");
+        JsonNode first = splitters.get(digitsFirst && type(splitters.get(1)).equals("ByteLevel") ? 1 : 0);
         if (SPACE_DROPPERS.contains(type(first))) {
             return LOCAL_NORMALIZERS.containsAll(normalizers);
         }
@@ -71,15 +65,12 @@ record PipelineTraits(boolean repeatable, boolean splitsAtSpaces, boolean byteLe
                 && switch (type(first)) {
                     case "ByteLevel" -> first.path("use_regex").asBoolean(true);
                     case "Metaspace" -> first.path("split").asBoolean(true) && ignoresPlace(first);
-                    case "Split" ->
-                        KNOWN_PATTERNS.contains(first.at("/pattern/Regex").asText())
-                                && first.path("behavior").asText().equals("Isolated")
-                                && !first.path("invert").asBoolean();
+                    case "Split" -> PatternSplit.Pattern.of(first) != null;
                     default -> false;
                 };
     }
 
-    private static boolean ignoresPlace(JsonNode step) {
+    static boolean ignoresPlace(JsonNode step) {
         return !step.path("prepend_scheme").asText().equals("first");
     }
 

@@ -1,4 +1,4 @@
-/** Hugging Face's tokenizers: their files, the native library, and shortcuts for plain text. May touch DJL. */
+/** Hugging Face's tokenizers: their files, the native library, and its common steps in Java. May touch DJL. */
 @NullMarked
 package batchfeed.huggingface;
 

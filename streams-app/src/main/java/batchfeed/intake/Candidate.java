@@ -35,9 +35,4 @@ record Candidate(Sentence sentence, Item.Posted posted, long epoch) {
                         .set(Field.LABELS, List.copyOf(new TreeSet<>(labels)))
                         .build();
     }
-
-    static String describe(Origin origin) {
-        return "position " + origin.offset() + (origin.partition() == 0 ? "" : " of partition " + origin.partition())
-                + (origin.input() == null ? "" : " of " + origin.input());
-    }
 }

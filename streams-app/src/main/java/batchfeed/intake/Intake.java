@@ -176,7 +176,7 @@ public final class Intake {
         }
         Origin earlier = stages.dedupe() == null ? null : dedupe.earlierThan(sentence, now, forgotten);
         if (earlier != null) {
-            refuse(sentence.rejected(Reason.DUPLICATE, "it repeats the sentence at " + Candidate.describe(earlier)));
+            refuse(sentence.rejected(Reason.DUPLICATE, "it repeats the sentence at position " + earlier.inWords()));
         } else {
             out.accept(sentence.posted());
         }

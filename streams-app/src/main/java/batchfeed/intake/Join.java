@@ -85,8 +85,7 @@ final class Join {
         needs = config.needs();
         read = Field.ALL.stream().filter(field -> config.reads(field.name())).collect(Collectors.toSet());
         swept = new SweptVersion(store);
-        byte[] stored = store.get(WAITING_KEY);
-        waiting = stored == null ? 0 : new AvroInput(stored, 0).number();
+        waiting = store.number(WAITING_KEY);
     }
 
     /** @throws BadSentence if the merged sentence would be too large */
@@ -110,8 +109,9 @@ final class Join {
         if (changes ? isRetry && known.wentOn() : !repeats) {
             next.refuse(record.rejected(
                     Reason.DUPLICATE,
-                    "it " + (changes ? "has been corrected by" : "adds nothing to") + " the sentence with its id at "
-                            + Candidate.describe(old.origin())));
+                    "it " + (changes ? "has been corrected by" : "adds nothing to")
+                            + " the sentence with its id at position "
+                            + old.origin().inWords()));
             return;
         }
         Item.Posted posted = new Item.Posted(record.origin(), Body.of(merged), retried);
@@ -177,7 +177,7 @@ final class Join {
 
     void save() {
         expiry.save();
-        store.put(WAITING_KEY, new AvroOutput(16).number(waiting).toBytes());
+        store.putNumber(WAITING_KEY, waiting);
     }
 
     /** Null for an id that is unknown, or forgotten, which this deletes. */

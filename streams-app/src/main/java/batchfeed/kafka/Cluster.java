@@ -115,7 +115,8 @@ public final class Cluster {
         } catch (Failure e) {
             if (e.getCause() instanceof TimeoutException) {
                 throw new Failure(
-                        bootstrap + " takes connections, but no Kafka broker answers there; check the port,"
+                        bootstrap
+                                + " takes connections, but no Kafka broker answers there; unless a machine is overloaded, check the port,"
                                 + " security.protocol under 'kafka:' (now "
                                 + protocol
                                 + ") and the address that the broker advertises",
@@ -152,7 +153,7 @@ public final class Cluster {
         } else if (cause instanceof AuthenticationException) {
             why = "the broker refuses the login (" + why + "); check the sasl settings under 'kafka:'";
         } else if (cause instanceof AuthorizationException) {
-            why = "permission denied (" + why + "); docs/deployment.md lists the rights that a feed needs";
+            why = "permission denied (" + why + "); docs/deployment.md lists the permissions that a feed needs";
         } else if (cause instanceof TimeoutException) {
             why = "no answer in time; is the broker still running?";
         }

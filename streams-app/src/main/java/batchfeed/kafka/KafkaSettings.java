@@ -49,6 +49,7 @@ public final class KafkaSettings {
     public Map<String, Object> between(Map<String, ?> defaults, Map<String, ?> fixed) {
         Map<String, Object> all = new HashMap<>(defaults);
         all.putIfAbsent("enable.metrics.push", "false");
+        all.putIfAbsent("metric.reporters", "");
         // Kafka refuses these pairs out of order, so a default yields when its partner is configured.
         if (configured.containsKey("request.timeout.ms")) {
             all.remove("default.api.timeout.ms");

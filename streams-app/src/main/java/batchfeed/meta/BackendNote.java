@@ -6,7 +6,7 @@ import batchfeed.config.Topics;
 import batchfeed.kafka.Cluster;
 import java.util.Optional;
 
-/** Which backend the copy that started last builds its tensors on. It is kept in the meta topic, for {@code status}. */
+/** Which backend the instance that started last builds its tensors on. It is kept in the meta topic, for {@code status}. */
 public final class BackendNote {
     private static final String KEY = "backend";
 
@@ -17,8 +17,6 @@ public final class BackendNote {
     }
 
     public static void write(Cluster cluster, Topics topics, String backend) {
-        if (!read(cluster, topics).equals(Optional.of(backend))) {
-            new MetaTopic(cluster, topics).write(KEY, backend.getBytes(UTF_8));
-        }
+        new MetaTopic(cluster, topics).update(KEY, backend);
     }
 }

@@ -2,8 +2,7 @@ package batchfeed.meta;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
+import batchfeed.primitive.Digest;
 import java.util.HexFormat;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -36,7 +35,7 @@ public record Fingerprint(String value, List<String> spent) {
         if (sameIds) {
             return new Fingerprint(recorded.fingerprint(), List.copyOf(spent));
         }
-        // Derived rather than random, so that copies which start together agree.
+        // Derived rather than random, so that instances which start together agree.
         String fresh = given;
         while (spent.contains(fresh) || fresh.equals(recorded.fingerprint())) {
             fresh = digest(fresh + "\n" + encoding + "\n" + String.join("\n", labels));
@@ -45,10 +44,6 @@ public record Fingerprint(String value, List<String> spent) {
     }
 
     private static String digest(String text) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)), 0, 8);
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
+        return HexFormat.of().formatHex(Digest.sha256().digest(text.getBytes(UTF_8)), 0, 8);
     }
 }

@@ -102,7 +102,8 @@ public final class ForgottenLog implements AutoCloseable {
                     .toList();
             if (valid.size() < old.logs().size()) {
                 meta.write(key, new Withdrawal(old.format(), valid, old.ids(), old.sources()).encode());
-                LOG.warn("an input was made anew, so a 'forget' no longer applies to the sentences that came from it");
+                LOG.warn(
+                        "an input topic was recreated, so a 'forget' no longer applies to the sentences that came from it");
             }
         });
         caughtUp();

@@ -32,7 +32,7 @@ final class FeedMetrics {
             count("rejected", "Records rejected", all -> all.rejected(reason), "reason", reason.code());
         }
         gauge("window.age.seconds", "Age of the oldest open window", stats::windowAge);
-        gauge("lag.records", "Records of this copy's sentence partitions not yet fetched", feed::lag);
+        gauge("lag.records", "Records of this instance's sentence partitions not yet fetched", feed::lag);
         gauge("ready", "1 while the feed is working", () -> feed.isReady() ? 1 : 0);
         gauge("backend", "Where ND4J computes", () -> 1, "backend", backend);
         new JvmMemoryMetrics().bindTo(registry);

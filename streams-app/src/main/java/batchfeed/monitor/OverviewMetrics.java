@@ -91,7 +91,7 @@ final class OverviewMetrics {
     }
 
     private static void stages(Meters meters, StageStatus stages, Counts recent) {
-        meters.gauge("waiting.records", "Records that wait for their other half", stages.waiting());
+        meters.gauge("waiting.records", "Partial records that wait in the join", stages.waiting());
         for (StageStatus.PoolStatus pool : stages.pools()) {
             Meters own = meters.with("pool", pool.name());
             own.gauge("mix.asked.ratio", "The share of the real tokens that is asked for", pool.asked());

@@ -38,7 +38,7 @@ public final class Slots {
     public Slots(Store store) {
         this.store = store;
         pages = new Pages(store);
-        withdrawals = numberAt(WITHDRAWALS_KEY);
+        withdrawals = store.number(WITHDRAWALS_KEY);
         for (byte[] key : store.keysIn(Space.POOL_STRATUM)) {
             AvroInput names = new AvroInput(key, 1);
             AvroInput counts = new AvroInput(requireNonNull(store.get(key)), 0);
@@ -56,9 +56,8 @@ public final class Slots {
      */
     public void withdraw(String id) {
         if (sizes.values().stream().anyMatch(size -> size > 0)) {
-            byte[] count = new AvroOutput(16).number(++withdrawals).toBytes();
-            store.put(withdrawalKey(id), count);
-            store.put(WITHDRAWALS_KEY, count);
+            store.putNumber(withdrawalKey(id), ++withdrawals);
+            store.putNumber(WITHDRAWALS_KEY, withdrawals);
         }
     }
 
@@ -109,7 +108,7 @@ public final class Slots {
         Kept kept = new Kept(Origin.read(in), Body.read(in));
         long keptAt = in.number();
         String id = keptAt == withdrawals ? null : kept.body().id();
-        boolean isWithdrawn = id != null && numberAt(withdrawalKey(id)) > keptAt;
+        boolean isWithdrawn = id != null && store.number(withdrawalKey(id)) > keptAt;
         return isWithdrawn || forgotten.has(kept.origin(), kept.body()) ? null : kept;
     }
 
@@ -142,11 +141,6 @@ public final class Slots {
         stratum.size += by;
         sizes.merge(stratum.pool, by, Integer::sum);
         changed.add(stratum);
-    }
-
-    private long numberAt(byte[] key) {
-        byte[] stored = store.get(key);
-        return stored == null ? 0 : new AvroInput(stored, 0).number();
     }
 
     private static byte[] withdrawalKey(String id) {

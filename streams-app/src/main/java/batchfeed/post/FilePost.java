@@ -96,7 +96,7 @@ public final class FilePost implements Post {
 
     @Override
     public String remedy() {
-        return resumable ? "the same command with --resume goes on from there" : "";
+        return resumable ? "the same command with --resume continues from there" : "";
     }
 
     private @Nullable Reached findEarlier() {

@@ -81,7 +81,7 @@ public final class LabelChange {
         if (feed.labelFields().isEmpty()) {
             throw new UsageError("labels cannot be added to the feed " + Wording.quote(feed.name())
                     + ": their number is the width of its tensors, or it learns none; add them to 'labels' in the config, and"
-                    + " use another feed name, or run 'batchfeed reset --keep-sentences' to batch its sentences anew");
+                    + " use another feed name, or run 'batchfeed reset --keep-sentences' to batch its sentences again");
         }
 
         for (String name : names) {

@@ -28,6 +28,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.ProducerFencedException;
 import org.jspecify.annotations.Nullable;
 
@@ -262,7 +263,9 @@ public final class Poster implements AutoCloseable {
 
     private Failure explain(RuntimeException error) {
         Throwable cause = ExceptionUtils.getRootCause(error);
-        if (cause instanceof ProducerFencedException || cause instanceof InvalidProducerEpochException) {
+        if (cause instanceof ProducerFencedException
+                || cause instanceof InvalidProducerEpochException
+                || cause instanceof InvalidTxnStateException) {
             return new Failure(
                     "another post of the same input has taken over, or this one stood still for more than "
                             + Transactions.TIMEOUT_MILLIS / 1000 + " s",

@@ -131,7 +131,7 @@ public final class RejectedPost implements Post {
 
     @Override
     public String remedy() {
-        return "the same command goes on from there";
+        return "the same command continues from there";
     }
 
     private void retry(long offset, Rejected rejected) {

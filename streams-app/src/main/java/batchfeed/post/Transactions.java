@@ -102,8 +102,11 @@ final class Transactions {
                 Map.of(
                         "batch.size",
                         Math.min(Limits.PACK_BYTES, UNSENT_BYTES / partitions),
+                        // Nothing can be read before its commit, which sends what still lingers.
                         "linger.ms",
-                        50,
+                        1000,
+                        "compression.type",
+                        "zstd",
                         "send.buffer.bytes",
                         -1,
                         // The broker asks a new transaction to retry while it finishes the last one.

@@ -12,6 +12,11 @@ public record Origin(@Nullable String input, int partition, long offset) {
         return new Origin(in.optionalString(), in.integer(), in.number());
     }
 
+    /** For a message, such as {@code 12 of partition 3 of clicks}. */
+    public String inWords() {
+        return offset + (partition == 0 ? "" : " of partition " + partition) + (input == null ? "" : " of " + input);
+    }
+
     public AvroOutput writeTo(AvroOutput out) {
         return out.optionalString(input).number(partition).number(offset);
     }

@@ -40,11 +40,8 @@ public final class HumanReport implements Report {
     public static String describe(Rejected rejected) {
         Sentence sentence = rejected.sentence();
         String id = sentence == null || sentence.id() == null ? "" : " " + Wording.quote(sentence.id());
-        String partition = rejected.partition() == 0 ? "" : " of partition " + rejected.partition();
-        String input = rejected.origin().input() == null
-                ? ""
-                : " of " + Wording.printable(rejected.origin().input());
-        return "rejected " + rejected.offset() + partition + input + id + ": " + Wording.printable(rejected.reason());
+        return "rejected " + Wording.printable(rejected.origin().inWords()) + id + ": "
+                + Wording.printable(rejected.reason());
     }
 
     @Override
@@ -59,7 +56,7 @@ public final class HumanReport implements Report {
                 drawing.lines(batch).forEach(out::println);
             } else {
                 out.println(
-                        "not drawn: it was made with another tokenizer, vocabulary or label list; --json gives its ids");
+                        "not drawn: it was made with another tokenizer, vocabulary or label set; --json gives its ids");
             }
             out.println();
         }
@@ -77,7 +74,7 @@ public final class HumanReport implements Report {
     @Override
     public void end(long count) {
         if (listsEveryBatch) {
-            out.println("end " + count);
+            out.println("end marker " + count);
         }
     }
 

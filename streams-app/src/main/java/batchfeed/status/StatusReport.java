@@ -30,18 +30,18 @@ public record StatusReport(FeedStatus status) {
         lines.add(line("feed", status.feed() + " (" + status.task() + ", fingerprint " + status.fingerprint() + ")"));
         status.problems().forEach(problem -> lines.add(line("PROBLEM", problem)));
         lines.add(line(
-                "copies",
+                "instances",
                 status.copies() == 0
                         ? "none: the feed is not running"
                         : status.copies() + " running, backend " + requireNonNullElse(status.backend(), "unknown")));
-        lines.add(line("lag", Wording.count(status.lag(), "record") + " not yet taken"));
+        lines.add(line("lag", Wording.count(status.lag(), "record") + " not yet read"));
         if (status.waiting() > 0) {
-            lines.add(line("join", Wording.count(status.waiting(), "record") + " waiting for the other half"));
+            lines.add(line("join", Wording.count(status.waiting(), "partial record") + " waiting"));
         }
         lines.add(line("open windows", openWindows()));
         lines.add(line(
                 "batches",
-                Wording.number(status.batches()) + ", and " + Wording.count(status.ends(), "end") + deleted()));
+                Wording.number(status.batches()) + ", and " + Wording.count(status.ends(), "end marker") + deleted()));
         lines.add(line(
                 "last minute",
                 Wording.count(status.lastMinute().batches(), "batch") + ", about "
@@ -135,7 +135,7 @@ public record StatusReport(FeedStatus status) {
         if (status.oldestBatch() == 0) {
             return "";
         }
-        return "; retention has deleted "
+        return "; trim or retention has deleted "
                 + (status.oldestBatch() == status.batches()
                         ? "them all"
                         : "those before batch " + Wording.number(status.oldestBatch()));
@@ -183,7 +183,9 @@ public record StatusReport(FeedStatus status) {
                                         .mapToLong(FeedStatus.Window::sentences)
                                         .sum(),
                                 "sentence"),
-                        windows.stream().anyMatch(FeedStatus.Window::carrying) ? " beside carried ones" : "",
+                        windows.stream().anyMatch(FeedStatus.Window::carrying)
+                                ? " beside those held back by window.leftover"
+                                : "",
                         oldest))
                 .orElse("none");
     }

@@ -1,5 +1,7 @@
 package batchfeed.store;
 
+import batchfeed.record.AvroInput;
+import batchfeed.record.AvroOutput;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -7,6 +9,16 @@ import org.jspecify.annotations.Nullable;
 /** Bytes by key: on disk and in the feed's transactions, or in memory for {@code preview}. */
 public interface Store {
     byte @Nullable [] get(byte[] key);
+
+    /** A value that is one number; 0 if there is none. */
+    default long number(byte[] key) {
+        byte[] stored = get(key);
+        return stored == null ? 0 : new AvroInput(stored, 0).number();
+    }
+
+    default void putNumber(byte[] key, long number) {
+        put(key, new AvroOutput(16).number(number).toBytes());
+    }
 
     /** Null deletes it. */
     void put(byte[] key, byte @Nullable [] value);

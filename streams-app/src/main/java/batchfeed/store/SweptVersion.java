@@ -1,7 +1,5 @@
 package batchfeed.store;
 
-import batchfeed.record.AvroInput;
-import batchfeed.record.AvroOutput;
 import batchfeed.record.Forgotten;
 
 /** The {@link Forgotten#version()} that a store has been cleared of, so that a restart does not go through it again. */
@@ -13,8 +11,7 @@ public final class SweptVersion {
 
     public SweptVersion(Store store) {
         this.store = store;
-        byte[] stored = store.get(KEY);
-        swept = stored == null ? 0 : new AvroInput(stored, 0).number();
+        swept = store.number(KEY);
     }
 
     public boolean covers(long version) {
@@ -23,6 +20,6 @@ public final class SweptVersion {
 
     public void reach(long version) {
         swept = version;
-        store.put(KEY, new AvroOutput(16).number(version).toBytes());
+        store.putNumber(KEY, version);
     }
 }

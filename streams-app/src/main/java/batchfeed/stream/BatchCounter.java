@@ -3,8 +3,7 @@ package batchfeed.stream;
 import batchfeed.config.Topics;
 import batchfeed.kafka.TopicScan;
 import batchfeed.protocol.Progress;
-import batchfeed.record.AvroInput;
-import java.util.Collections;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -19,13 +18,12 @@ public final class BatchCounter {
         if (newest == null) {
             return new Progress(0, 0);
         }
-        AvroInput in = new AvroInput(newest, 0);
-        in.number();
-        long next = in.number();
-        return new Progress(next, Collections.min(in.array(Integer.MAX_VALUE, in::number)));
+        Sequencer.Counts counts = Sequencer.Counts.decode(newest);
+        return new Progress(
+                counts.next(), Arrays.stream(counts.endsByPartition()).min().orElseThrow());
     }
 
     static String changelog(Topics topics) {
-        return topics.applicationId() + "-" + Sequencer.STORE + "-changelog";
+        return FeedTopology.changelog(topics, Sequencer.STORE);
     }
 }

@@ -81,7 +81,7 @@ final class ConfigChange {
                 || StageStatus.read(cluster, config.topics()).holdsAny()) {
             throw new UsageError(
                     change + ", but the feed holds " + (batches > 0 ? Wording.count(batches, "batch") : "sentences")
-                            + " of the earlier kind; use another feed name, or run 'batchfeed reset' (with --keep-sentences to batch them anew)");
+                            + " of the earlier kind; use another feed name, or run 'batchfeed reset' (with --keep-sentences to batch them again)");
         }
     }
 

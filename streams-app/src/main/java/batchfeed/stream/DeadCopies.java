@@ -77,10 +77,10 @@ final class DeadCopies implements AutoCloseable {
                     .toList();
             // A member whose client id names no process cannot be told from the dead.
             if (!dead.isEmpty() && !members.contains("")) {
-                cluster.await(admin.fenceProducers(dead).all(), "fence dead copies");
+                cluster.await(admin.fenceProducers(dead).all(), "fence dead instances");
             }
         } catch (RuntimeException e) {
-            LOG.debug("dead copies' transactions are left to time out", e);
+            LOG.debug("dead instances' transactions are left to time out", e);
         }
     }
 

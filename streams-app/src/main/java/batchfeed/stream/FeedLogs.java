@@ -82,7 +82,7 @@ public final class FeedLogs {
 
     private static String refusal(String loss) {
         return loss + ", as after a power cut or an unclean election, so the feed would repeat or skip data; run"
-                + " 'batchfeed reset --keep-sentences' to batch the sentences anew (with the local stack, while 'batchfeed up' runs without --config)";
+                + " 'batchfeed reset --keep-sentences' to batch the sentences again (with the local stack, while 'batchfeed up' runs without --config)";
     }
 
     private Map<TopicPartition, LogEnds.End> committedEnds() {

@@ -39,7 +39,7 @@ final class FeedSetup implements AutoCloseable {
     private final FeedParts parts;
     private final InputTopics inputs;
     private final ForgottenLog forgotten;
-    private final KafkaBacklog backlog;
+    private final KafkaTopicEnds topicEnds;
     private final @Nullable Staging staging;
     private final @Nullable StateFolder folder;
 
@@ -84,10 +84,10 @@ final class FeedSetup implements AutoCloseable {
                 description.sentencePartitions(),
                 batchSchemaId,
                 rejectedSchemaId);
-        backlog = new KafkaBacklog(cluster);
+        topicEnds = new KafkaTopicEnds(cluster);
         try {
             forgotten.dropOutdated(inputs.ids());
-            staging = Staging.of(config, cluster, description.sentencePartitions(), backlog, inputs.ids());
+            staging = Staging.of(config, cluster, description.sentencePartitions(), topicEnds, inputs.ids());
             String named = config.kafka().resolve().get(StreamsConfig.STATE_DIR_CONFIG);
             folder = staging == null
                     ? null
@@ -98,7 +98,7 @@ final class FeedSetup implements AutoCloseable {
         } catch (RuntimeException e) {
             inputs.close();
             forgotten.close();
-            backlog.close();
+            topicEnds.close();
             throw e;
         }
     }
@@ -131,7 +131,7 @@ final class FeedSetup implements AutoCloseable {
     public void close() {
         inputs.close();
         forgotten.close();
-        backlog.close();
+        topicEnds.close();
         if (folder != null) {
             folder.close();
         }

@@ -34,7 +34,7 @@ final class Horizon {
         }
         try {
             if (unread.isEmpty()) {
-                unread.putAll(topics.isEmpty() ? Map.of() : staging.backlog().ends(topics));
+                unread.putAll(topics.isEmpty() ? Map.of() : staging.topicEnds().ends(topics));
                 lookedAt = now;
             }
             unread.entrySet()
@@ -55,6 +55,6 @@ final class Horizon {
     private boolean isRead(TopicPartition partition, long next, long end) {
         return next >= end
                 || (Long.valueOf(next).equals(lastSeen.put(partition, next))
-                        && staging.backlog().isEmpty(partition, next, end));
+                        && staging.topicEnds().isEmpty(partition, next, end));
     }
 }

@@ -48,7 +48,7 @@ final class InputTopics implements AutoCloseable {
                 if (!earlier.equals(Optional.of(id))) {
                     if (earlier.isPresent()) {
                         rewind(cluster, admin, topics, input);
-                        LOG.warn("the input {} was deleted and made anew; it is read from its beginning", input);
+                        LOG.warn("the input {} was deleted and recreated; it is read from its beginning", input);
                     }
                     recorded.write(input, id);
                 }
@@ -76,7 +76,7 @@ final class InputTopics implements AutoCloseable {
                             stop.accept(
                                     new Failure(
                                             "the input " + input
-                                                    + " was deleted and made anew; start the feed again, and it reads the new topic from its beginning"));
+                                                    + " was deleted and recreated; start the feed again, and it reads the new topic from its beginning"));
                         }
                     }));
         }
@@ -107,7 +107,7 @@ final class InputTopics implements AutoCloseable {
         } catch (Failure e) {
             if (e.getCause() instanceof UnknownMemberIdException) {
                 throw new Failure(
-                        "the input " + input + " was deleted and made anew, and another instance of the feed is running"
+                        "the input " + input + " was deleted and recreated, and another instance of the feed is running"
                                 + " or was killed seconds ago; stop them all, and start again",
                         e);
             }

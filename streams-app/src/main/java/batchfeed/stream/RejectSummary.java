@@ -6,13 +6,16 @@ import batchfeed.error.Wording;
 import batchfeed.record.Reason;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 
-/** Sums up new rejects for the log: the first soon, and then at most once a minute. */
+/** Sums up new rejections for the log: the first soon, then at most once a minute. Held-out and repeated sentences are no fault. */
 final class RejectSummary {
     private static final int QUIET_SECONDS = 60;
+    private static final Set<Reason> FAULTS = EnumSet.complementOf(EnumSet.of(Reason.HELD_OUT, Reason.DUPLICATE));
 
     private final FeedStats stats;
     private final Consumer<String> log;
@@ -34,7 +37,7 @@ final class RejectSummary {
     synchronized void tell() {
         List<String> counts = new ArrayList<>();
         long total = 0;
-        for (Reason reason : Reason.values()) {
+        for (Reason reason : FAULTS) {
             long now = stats.rejected(reason);
             long added = now - requireNonNullElse(told.put(reason, now), 0L);
             if (added > 0) {

@@ -25,14 +25,14 @@ import org.jspecify.annotations.Nullable;
  * @param first where the windows had come to when the intake took over
  * @param inputIds Kafka's id of each input topic
  */
-record Staging(boolean funnelled, IntakeProgress first, Backlog backlog, Map<String, String> inputIds) {
+record Staging(boolean funnelled, IntakeProgress first, TopicEnds topicEnds, Map<String, String> inputIds) {
     static final String FUNNEL = "intake";
 
     private static final Duration RECHECK = Duration.ofMillis(500);
 
     /** Null for a feed that has never had a stage. */
     static @Nullable Staging of(
-            FeedConfig config, Cluster cluster, int partitions, Backlog backlog, Map<String, String> inputIds) {
+            FeedConfig config, Cluster cluster, int partitions, TopicEnds topicEnds, Map<String, String> inputIds) {
         Topics topics = config.topics();
         try (TopicScan scan = new TopicScan(cluster)) {
             List<TopicPartition> changelog = scan.partitions(FeedTopology.changelog(topics, StoredIntake.STORE));
@@ -48,9 +48,9 @@ record Staging(boolean funnelled, IntakeProgress first, Backlog backlog, Map<Str
                 OpenWindows.states(scan, topics)
                         .forEach((partition, state) ->
                                 cursors.put(new TopicPartition(topics.sentences(), partition), state.cursor()));
-                ends = endsSoFar(cluster, scan, topics, partitions, backlog);
+                ends = endsSoFar(cluster, scan, topics, partitions, topicEnds);
             }
-            return new Staging(funnelled, new IntakeProgress(cursors, ends), backlog, inputIds);
+            return new Staging(funnelled, new IntakeProgress(cursors, ends), topicEnds, inputIds);
         }
     }
 
@@ -61,7 +61,8 @@ record Staging(boolean funnelled, IntakeProgress first, Backlog backlog, Map<Str
     }
 
     /** Those that the sequencer has counted, and those on their way to it. */
-    private static long[] endsSoFar(Cluster cluster, TopicScan scan, Topics topics, int partitions, Backlog backlog) {
+    private static long[] endsSoFar(
+            Cluster cluster, TopicScan scan, Topics topics, int partitions, TopicEnds topicEnds) {
         AtomicReference<Sequencer.Counts> stored = new AtomicReference<>(Sequencer.Counts.fresh(partitions));
         scan.all(
                 FeedTopology.changelog(topics, Sequencer.STORE),
@@ -69,7 +70,7 @@ record Staging(boolean funnelled, IntakeProgress first, Backlog backlog, Map<Str
         Sequencer.Counts counts = requireNonNull(stored.get());
         String relay = FeedTopology.relay(topics, FeedTopology.UNNUMBERED);
         for (TopicPartition partition : scan.partitions(relay)) {
-            long end = requireNonNull(backlog.ends(List.of(relay)).get(partition));
+            long end = requireNonNull(topicEnds.ends(List.of(relay)).get(partition));
             // A killed instance's open transaction would hide what others have committed behind it.
             try (DeadCopies dead = new DeadCopies(cluster, topics.applicationId());
                     KafkaConsumer<byte[], byte[]> consumer = cluster.consumer()) {

@@ -72,7 +72,6 @@ final class StreamsSettings {
         values.put("buffered.records.per.partition", 16_384);
         values.put("send.buffer.bytes", -1);
         values.put("receive.buffer.bytes", -1);
-        values.put("metric.reporters", "");
         values.put("log.summary.interval.ms", Long.MAX_VALUE);
 
         return values;

@@ -5,6 +5,7 @@ import batchfeed.config.FeedConfig.Overflow;
 import batchfeed.config.Settings;
 import batchfeed.config.TaskRules;
 import batchfeed.config.TaskRules.Role;
+import batchfeed.huggingface.ChatFiles;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Field;
 import batchfeed.record.Reason;
@@ -15,6 +16,7 @@ import batchfeed.vocabulary.Vocabulary;
 import java.time.LocalDate;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -42,9 +44,7 @@ abstract class AnswerTask extends TokenizedTask {
         Tokens spelled = tokenizing.text(end);
         tokenizing.finish();
         if (Arrays.stream(spelled.ids()).noneMatch(id -> id == endId)) {
-            throw config.settings()
-                    .get("tokenizer")
-                    .error("it has no end-of-sequence token; name an \"eos_token\" in its tokenizer_config.json");
+            throw noEndToken();
         }
     }
 
@@ -65,6 +65,11 @@ abstract class AnswerTask extends TokenizedTask {
     @Override
     public final void dateBy(Supplier<LocalDate> firstDay) {
         chats.dateBy(firstDay);
+    }
+
+    @Override
+    final Map<String, String> chatTemplates(ChatFiles files) {
+        return chats.sources(files);
     }
 
     /** The tensors of a side, as TRL's collators name them. */

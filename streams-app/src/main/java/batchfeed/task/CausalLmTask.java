@@ -4,6 +4,7 @@ import batchfeed.config.FeedConfig;
 import batchfeed.config.Settings;
 import batchfeed.config.TaskRules;
 import batchfeed.config.TaskRules.Role;
+import batchfeed.huggingface.ChatFiles;
 import batchfeed.record.BadSentence;
 import batchfeed.record.Conversation;
 import batchfeed.record.Field;
@@ -17,6 +18,7 @@ import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import java.util.regex.Pattern;
@@ -33,9 +35,7 @@ public final class CausalLmTask extends TokenizedTask {
     CausalLmTask(FeedConfig config) {
         super(config, !config.hasTargets());
         if (config.hasTargets() && tokenizer.special().end() == Vocabulary.ABSENT) {
-            throw config.settings()
-                    .get("tokenizer")
-                    .error("it has no end-of-sequence token; name an \"eos_token\" in its tokenizer_config.json");
+            throw noEndToken();
         }
         Layout.Builder builder = new Layout.Builder(config);
         if (config.batch().pack()) {
@@ -67,6 +67,11 @@ public final class CausalLmTask extends TokenizedTask {
     @Override
     public void dateBy(Supplier<LocalDate> firstDay) {
         chats.dateBy(firstDay);
+    }
+
+    @Override
+    Map<String, String> chatTemplates(ChatFiles files) {
+        return chats.sources(files);
     }
 
     @Override

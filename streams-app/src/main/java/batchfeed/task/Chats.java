@@ -25,6 +25,7 @@ import java.time.format.DateTimeParseException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.apache.commons.lang3.Strings;
@@ -45,6 +46,7 @@ final class Chats {
     private final List<String> sanitizedTokens;
     private final Supplier<ChatTemplate> plain;
     private final Supplier<ChatTemplate> withTools;
+    private final @Nullable String givenSource;
     private final boolean isDated;
     private final AtomicBoolean toldOfOpenEnd = new AtomicBoolean();
     private volatile LocalDate date;
@@ -59,14 +61,32 @@ final class Chats {
         tokens = files.map(ChatFiles::tokens).orElse(Map.of());
         unknownTokens = files.map(ChatFiles::unknownTokens).orElse(List.of());
         sanitizedTokens = files.map(ChatFiles::sanitizedTokens).orElse(List.of());
-        if (file.isPresent()) {
-            ChatTemplate given = read(file);
+        givenSource = file.optional(Chats::read);
+        if (givenSource != null) {
+            ChatTemplate given = parse(givenSource, file);
             plain = () -> given;
             withTools = plain;
         } else {
             plain = files.flatMap(each -> own(each, ChatFiles.DEFAULT))
                     .orElse(refusing("the tokenizer has no chat template"));
             withTools = files.flatMap(each -> own(each, ChatFiles.TOOL_USE)).orElse(plain);
+        }
+    }
+
+    /** The config's template, or else the tokenizer's own. */
+    Map<String, String> sources(ChatFiles files) {
+        return givenSource == null ? ownSources(files) : Map.of(ChatFiles.DEFAULT, givenSource);
+    }
+
+    static Map<String, String> ownSources(ChatFiles files) {
+        Map<String, String> sources = new TreeMap<>();
+        try {
+            ChatFiles.TEMPLATES
+                    .keySet()
+                    .forEach(name -> files.template(name).ifPresent(source -> sources.put(name, source)));
+            return sources;
+        } catch (UsageError unreadable) {
+            return Map.of(); // The feed rejects conversations then, and must still batch plain text.
         }
     }
 
@@ -117,7 +137,7 @@ final class Chats {
                 throw new BadSentence(
                         Reason.TEMPLATE_FAILED,
                         "the conversation holds the token " + Wording.quote(token)
-                                + ", and the feed cannot spell it as text, which sanitize_control_tokens in tokenizer_config.json asks for");
+                                + ", and the feed cannot treat it as plain text, which sanitize_control_tokens in tokenizer_config.json asks for");
             }
         }
         return (conversation.tools() == null ? plain : withTools).get();
@@ -134,15 +154,21 @@ final class Chats {
         }
     }
 
-    private ChatTemplate read(Settings file) {
+    private static String read(Settings file) {
         try {
             String source = Strings.CS.removeStart(Files.readString(file.path()), "\uFEFF");
             if (!source.contains("messages") || file.path().toString().endsWith(".json")) {
                 throw file.error(file.path() + " is no chat template; name a Jinja file that reads 'messages'");
             }
-            return new ChatTemplate(source, tokens, unknownTokens);
+            return source;
         } catch (IOException e) {
             throw file.error(file.path() + ": " + Failure.describe(e) + "; name a UTF-8 file, relative to the config");
+        }
+    }
+
+    private ChatTemplate parse(String source, Settings file) {
+        try {
+            return new ChatTemplate(source, tokens, unknownTokens);
         } catch (TemplateError e) {
             throw file.error(file.path() + ": " + e.getMessage());
         }
@@ -159,12 +185,10 @@ final class Chats {
             return null;
         }
         String model = tokenizer.model();
-        if (model == null) {
-            return new ChatFiles(requireNonNull(tokenizer.path()));
-        }
-        ModelHub hub = new ModelHub(System.getenv());
         return new ChatFiles(
-                withTemplates ? hub.fetchForChat(model, tokenizer.revision()) : hub.fetch(model, tokenizer.revision()));
+                model != null && withTemplates
+                        ? new ModelHub(System.getenv()).fetchForChat(model, tokenizer.revision())
+                        : Tokenizers.files(tokenizer));
     }
 
     private static LocalDate date(Settings day) {

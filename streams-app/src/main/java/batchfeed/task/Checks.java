@@ -84,7 +84,7 @@ final class Checks {
             if (!section.get(key).isPresent()) {
                 throw section.get(key)
                         .error("task " + root.get("task").choice(TaskKind.class)
-                                + " needs this list: name a file for 'batchfeed vocab' to write");
+                                + " needs this vocabulary: name a file for 'batchfeed vocab' to write");
             }
         }
     }

@@ -75,10 +75,10 @@ public final class Labels {
         if (numbered && isNone && kind.equals("label")) {
             return new BadSentence(Reason.MISSING_FIELD, "its label is -1, which means that it has none");
         }
-        String message = "the " + kind + " " + Wording.quote(name) + " is not in the feed's list";
+        String message = "the " + kind + " " + Wording.quote(name) + " is not among the feed's labels";
         if (LabelNumbers.isNumber(name) && !isNone && !kind.equals("relation")) {
             message += numbered
-                    ? ", whose places go from 0 to " + (names().size() - 1)
+                    ? ", whose numbers go from 0 to " + (names().size() - 1)
                     : names().stream().anyMatch(LabelNumbers::isNumber) ? "" : "; " + LabelNumbers.ADVICE;
         }
         return new BadSentence(Reason.UNKNOWN_LABEL, message);

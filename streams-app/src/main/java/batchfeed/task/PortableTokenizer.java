@@ -2,9 +2,7 @@ package batchfeed.task;
 
 import static java.util.Objects.requireNonNull;
 
-import batchfeed.config.Settings;
 import batchfeed.config.TokenizerConfig;
-import batchfeed.error.UsageError;
 import batchfeed.huggingface.ChatFiles;
 import batchfeed.huggingface.HuggingFaceFiles;
 import batchfeed.primitive.Digest;
@@ -15,15 +13,12 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import org.apache.commons.lang3.Strings;
 
 /** A feed's tokenizer as transformers' generic class takes it: the steps that the feed runs, and the arguments. */
 public final class PortableTokenizer {
@@ -57,28 +52,13 @@ public final class PortableTokenizer {
             inputs.add("token_type_ids");
         }
         inputs.add("attention_mask");
-        Map<String, String> templates = templates(task.config.settings().get("chat-template"), files);
+        Map<String, String> templates = task.chatTemplates(files);
         if (!templates.isEmpty()) {
             settings.set(
                     "chat_template",
                     templates.keySet().equals(Set.of(ChatFiles.DEFAULT))
                             ? settings.textNode(templates.get(ChatFiles.DEFAULT))
                             : new ObjectMapper().valueToTree(templates));
-        }
-    }
-
-    private static Map<String, String> templates(Settings given, ChatFiles files) {
-        Map<String, String> templates = new TreeMap<>();
-        try {
-            if (given.isPresent()) {
-                return Map.of(ChatFiles.DEFAULT, Strings.CS.removeStart(Files.readString(given.path()), "\uFEFF"));
-            }
-            ChatFiles.TEMPLATES
-                    .keySet()
-                    .forEach(name -> files.template(name).ifPresent(source -> templates.put(name, source)));
-            return templates;
-        } catch (IOException | UsageError unreadable) {
-            return Map.of(); // The feed refuses conversations then, and must still batch plain text.
         }
     }
 

@@ -2,6 +2,7 @@ package batchfeed.task;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.config.Settings;
+import batchfeed.config.Stages;
 import batchfeed.config.TaskRules;
 import batchfeed.config.TaskRules.Role;
 import batchfeed.record.Field;
@@ -57,7 +58,7 @@ public final class PreferenceTask extends AnswerTask {
             ANSWERS.forEach(answer -> rules.with(Role.TARGET, answer).withStandIns(answer, answer.asMessages()));
             if (root.get(IMPLICIT_PROMPT).bool(false)) {
                 rules.withStandIns(Field.TEXT, Field.CHOSEN, Field.CHOSEN_MESSAGES);
-            } else if (!root.get("join").isPresent()) { // Which could not tell whole conversations from halves.
+            } else if (!Stages.joins(root)) { // Which could not tell whole conversations from halves.
                 rules.withStandIns(Field.TEXT, Field.CHOSEN_MESSAGES);
             }
             return rules;

@@ -6,6 +6,7 @@ import batchfeed.config.TaskRules;
 import batchfeed.primitive.IntList;
 import batchfeed.record.Dtype;
 import batchfeed.record.Field;
+import batchfeed.record.LabelNumbers;
 import batchfeed.record.Sentence;
 import batchfeed.tokenize.Tokenizing;
 import batchfeed.tokenize.Tokens;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.function.IntFunction;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Words and a tag for each. On the word axis, every special token is a word too. */
 public final class TaggingTask extends TokenizedTask {
@@ -23,7 +25,7 @@ public final class TaggingTask extends TokenizedTask {
     private static final Column<int[]> FIRST_PIECES = new Column<>();
 
     private final Layout layout;
-    private final TagIds tagIds;
+    private final @Nullable String ignored;
     private final boolean withWords;
     private final boolean withWordAxis;
 
@@ -45,7 +47,7 @@ public final class TaggingTask extends TokenizedTask {
                 .optional(new Output.OneHot("first_pooling", FIRST_PIECES, Axis.TOKENS, Axis.WORDS, Dtype.INT8))
                 .optional(new Output.Strings("words"))
                 .build();
-        tagIds = new TagIds(labelList(), config.ignoreTag());
+        ignored = config.ignoreTag();
         withWords = layout.has("words");
         withWordAxis = Stream.of("word_index", "word_labels", "mean_pooling", "first_pooling")
                 .anyMatch(layout::has);
@@ -61,9 +63,25 @@ public final class TaggingTask extends TokenizedTask {
         List<String> words = Checks.words(sentence);
         int[] tags = !config.hasTargets()
                 ? filled(words.size(), IGNORED)
-                : tagIds.of(Checks.onePerWord(sentence.tags(), "tags", words.size()));
+                : idsOf(Checks.onePerWord(sentence.tags(), "tags", words.size()));
         Tokens tokens = tokenizing.words(words);
         return () -> examples(words, tags, tokens);
+    }
+
+    private int[] idsOf(List<String> tags) {
+        int[] ids = new int[tags.size()];
+        for (int word = 0; word < ids.length; word++) {
+            ids[word] = idOf(tags.get(word));
+        }
+        return ids;
+    }
+
+    private int idOf(String tag) {
+        if (ignored != null && (tag.equals(ignored) || LabelNumbers.plain(tag).equals(ignored))) {
+            return IGNORED;
+        }
+        int id = labelList().id(tag, "tag");
+        return labelList().name(id).equals(ignored) ? IGNORED : id;
     }
 
     private List<Example> examples(List<String> words, int[] tags, Tokens tokens) {

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import batchfeed.config.FeedConfig;
 import batchfeed.config.FeedConfig.Overflow;
+import batchfeed.error.UsageError;
+import batchfeed.huggingface.ChatFiles;
 import batchfeed.primitive.IntList;
 import batchfeed.record.Sentence;
 import batchfeed.tokenize.Detail;
@@ -11,6 +13,7 @@ import batchfeed.tokenize.Template;
 import batchfeed.tokenize.Tokenizer;
 import batchfeed.tokenize.Tokenizing;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.random.RandomGenerator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -61,6 +64,18 @@ abstract class TokenizedTask implements Task {
             LOG.warn(
                     "this model's own tokenizer pads on the left, and the feed pads on the right; set batch.padding-side to left if the model reads the last place, as XLNet does, or else to right");
         }
+    }
+
+    /** The sources of the chat templates that a trainer's tokenizer gets, by name. */
+    Map<String, String> chatTemplates(ChatFiles files) {
+        return Chats.ownSources(files);
+    }
+
+    /** For a task that cannot do without that token. */
+    final UsageError noEndToken() {
+        return config.settings()
+                .get("tokenizer")
+                .error("it has no end-of-sequence token; name an \"eos_token\" in its tokenizer_config.json");
     }
 
     abstract Draft read(Sentence sentence, Tokenizing tokenizing, RandomGenerator random);

@@ -33,7 +33,7 @@ public final class TranslationType implements TaskType {
         if (defaults > 0 && defaults != features) {
             throw root.get("feature-defaults")
                     .error("has " + Wording.count(defaults, "value") + ", but vocabularies.features names "
-                            + Wording.count(features, "list") + "; give one per list, joined by ￨ (U+FFE8)");
+                            + Wording.count(features, "file") + "; give one per file, joined by ￨ (U+FFE8)");
         }
         if (options.decoderStart().isEmpty() && options.objective() == Objective.SEQ2SEQ) {
             throw root.get("decoder-start").error("may be empty only with 'objective: lm'");

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Builds a batch from its rows, as the task's {@link Layout} declares it. Rows are copied in Java, because a call into
- * ND4J for each costs thirty times as much; masks, one-hot maps and pooling matrices are whole-batch ND4J operations.
+ * ND4J for each costs thirty times as much; one-hot maps and pooling matrices are whole-batch ND4J operations.
  */
 public final class Collator {
     private final Layout layout;

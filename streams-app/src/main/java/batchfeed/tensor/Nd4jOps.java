@@ -17,17 +17,10 @@ import org.nd4j.linalg.factory.Nd4j;
 final class Nd4jOps implements AutoCloseable {
     private final List<INDArray> arrays = new ArrayList<>();
 
-    /** [rows, width] bytes: 1 on each row's first {@code lengths} places, or its last; or on the others. */
-    byte[] mask(int[] lengths, int width, boolean padsLeft, boolean marksPadding) {
-        int[] places = IntStream.range(0, width)
-                .map(place -> padsLeft ? width - 1 - place : place)
-                .toArray();
-        return bytes(compare(
-                marksPadding ? "less_equal" : "greater",
-                ints(lengths, lengths.length, 1),
-                ints(places, 1, width),
-                lengths.length,
-                width));
+    /** [2, 2 * half] bytes: a line that falls from 1 to 0 in its middle, and a line that rises there. */
+    byte[] steps(int half) {
+        int[] sides = IntStream.range(0, 2 * half).map(place -> place / half).toArray();
+        return bytes(compare("equals", ints(range(2), 2, 1), ints(sides, 1, sides.length), 2, sides.length));
     }
 
     /** [rows, along, across]: 1 where {@code indexes} [rows, along] names the place across. */

@@ -46,7 +46,7 @@ final class PaddedRows {
                     name,
                     mask.dtype(),
                     new int[] {count, width},
-                    ops.mask(extents(mask.axis()), width, padsLeft(mask.axis()), mask.marksPadding()));
+                    Masks.of(extents(mask.axis()), width, padsLeft(mask.axis()), mask.marksPadding()));
         }
         if (output instanceof Output.Ending ending) {
             return ending(ending);

@@ -69,8 +69,7 @@ final class SelfTest {
         float third = 1f / 3;
         try (Nd4jOps ops = new Nd4jOps()) {
             return new Digest()
-                    .add(ops.mask(new int[] {5, 3}, 5, false, false))
-                    .add(ops.mask(new int[] {5, 3}, 5, true, true))
+                    .add(ops.steps(5))
                     .add(ops.oneHot(wordIndex, 2, 5, 3, Dtype.INT8))
                     .add(ops.oneHot(wordIndex, 2, 5, 3, Dtype.FLOAT32))
                     .add(ops.pooling(wordIndex, new float[] {1, third, third, third, 1, 1, 1, 1, 0, 0}, 2, 3, 5))

@@ -14,6 +14,11 @@ public interface Engine {
         return texts.stream().map(this::ids).toArray(int[][]::new);
     }
 
+    /** Gives the same ids with no native call, or declines. */
+    default Step inJava() {
+        return Step.DECLINES;
+    }
+
     /** Only if {@link #locates()}. */
     Located locate(String text);
 
@@ -26,7 +31,7 @@ public interface Engine {
         return true;
     }
 
-    /** Whether a text's ids are those of its stretches, cut before each space that follows a visible character. */
+    /** Whether a text's ids are those of its words, cut before each space that follows a visible character. */
     boolean splitsAtSpaces();
 
     /** The longest text, in UTF-8, that it takes at once without using too much memory. */

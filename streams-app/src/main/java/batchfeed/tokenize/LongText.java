@@ -89,12 +89,12 @@ final class LongText {
             return text.length();
         }
         for (int place = from + BLOCK; place > from; place--) {
-            if (Stretches.cutsAt(text, place)) {
+            if (WordCuts.cutsAt(text, place)) {
                 return place;
             }
         }
         int place = from + BLOCK;
-        while (place < text.length() && !Stretches.cutsAt(text, place)) {
+        while (place < text.length() && !WordCuts.cutsAt(text, place)) {
             place++;
         }
         return place;

@@ -96,7 +96,7 @@ final class PartStarts {
     /** At a space if there is one, which keeps halves of words out of the cache. */
     private int cutNear(int place) {
         for (int near = place; near > Math.max(0, place - CONTEXT / 4); near--) {
-            if (Stretches.cutsAt(text, near)) {
+            if (WordCuts.cutsAt(text, near)) {
                 return near;
             }
         }

@@ -5,7 +5,7 @@ import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
  * The ids of words of up to nine ASCII characters and three tokens, as most English words are. The word and its ids each
- * fit in a long, so a hit follows no pointer and compares no characters. On English text that saves 1.5 to 2 of a feed's
+ * fit in a long, so a hit follows no pointer and compares no characters. On English text that saves about 1.4 of a feed's
  * 20 or so microseconds a sentence.
  *
  * <p>A slot is claimed once and never changes, so threads need no lock. The words that come first are mostly the common
@@ -13,7 +13,7 @@ import java.util.concurrent.atomic.AtomicLongArray;
  */
 final class ShortWords {
     /** In place of the key of a word that is not short, and of the ids of one that is not here. */
-    static final long NONE = 0;
+    private static final long NONE = 0;
 
     /** The key of no characters. Its bit moves up as they are added, and so marks the length. */
     static final long EMPTY_KEY = 1;
@@ -44,28 +44,44 @@ final class ShortWords {
         return length <= MOST_CHARACTERS && allBits >>> CHARACTER_BITS == 0 ? key : NONE;
     }
 
-    static long keyOf(String word) {
+    static long keyOf(char[] text, int from, int to) {
+        if (to - from > MOST_CHARACTERS) {
+            return NONE;
+        }
         long key = EMPTY_KEY;
         int allBits = 0;
-        for (int i = 0; i < word.length(); i++) {
-            key = extend(key, word.charAt(i));
-            allBits |= word.charAt(i);
+        for (int i = from; i < to; i++) {
+            key = extend(key, text[i]);
+            allBits |= text[i];
         }
-        return keyIfShort(key, word.length(), allBits);
+        return keyIfShort(key, to - from, allBits);
     }
 
-    /** The word's packed ids, or {@link #NONE}. */
-    long get(long key) {
+    static long keyOf(byte[] utf8, int from, int to) {
+        long key = EMPTY_KEY;
+        int allBits = 0;
+        for (int i = from; i < to; i++) {
+            key = extend(key, utf8[i]);
+            allBits |= utf8[i];
+        }
+        return keyIfShort(key, to - from, allBits);
+    }
+
+    /** Appends a word's ids, if they are here. */
+    boolean appendTo(IntList ids, long key) {
         int first = slotOf(key);
         for (int slot = first; slot < first + 2 * WAYS && key != NONE; slot += 2) {
             if (slots.getAcquire(slot) == key) {
-                return slots.getAcquire(slot + 1);
+                return append(slots.getAcquire(slot + 1), ids);
             }
         }
-        return NONE;
+        return false;
     }
 
-    static void append(long packed, IntList ids) {
+    private static boolean append(long packed, IntList ids) {
+        if (packed == NONE) {
+            return false;
+        }
         int size = ids.size() + (int) (packed >>> (MOST_IDS * ID_BITS)) - 1;
         // Adding all three and dropping the spare ones is quicker than a branch that cannot be predicted.
         ids.add(
@@ -73,11 +89,11 @@ final class ShortWords {
                 (int) (packed >>> ID_BITS) & ID_MASK,
                 (int) (packed >>> (2 * ID_BITS)) & ID_MASK);
         ids.keepFirst(size);
+        return true;
     }
 
     /** Tells whether the word is here now. */
-    boolean put(String word, int[] ids) {
-        long key = keyOf(word);
+    boolean put(long key, int[] ids) {
         if (key == NONE || ids.length > MOST_IDS) {
             return false;
         }

@@ -22,7 +22,7 @@ public record Template(int[] before, int[] between, int[] after, int[] types, bo
         return before.length + between.length + after.length;
     }
 
-    /** The row for a stretch of one segment. */
+    /** The row for a span of one segment. */
     public int[] wrap(int[] ids, int from, int to) {
         int[] row = Arrays.copyOf(before, size() + to - from);
         System.arraycopy(ids, from, row, before.length, to - from);

@@ -4,8 +4,6 @@ import batchfeed.vocabulary.Vocabulary;
 
 /** A loaded tokenizer with its caches. Safe on many threads, each with a {@link Tokenizing} of its own. */
 public final class Tokenizer {
-    private static final int CACHE_BITS = 19;
-
     /** Where the model's own tokenizer truncates and pads. */
     public record Sides(boolean truncatesLeft, boolean padsLeft) {}
 
@@ -15,8 +13,8 @@ public final class Tokenizer {
     private final String digest;
     private final Sides sides;
     private final boolean marksLaterPieces;
-    private final WordCache stretchCache = new WordCache(CACHE_BITS);
-    private final WordCache wordCache = new WordCache(CACHE_BITS);
+    private final WordCache textCache = new WordCache(WordCache.USUAL_BITS);
+    private final WordCache wordCache = new WordCache(WordCache.USUAL_BITS);
 
     public Tokenizer(Engine engine, SpecialTokens special, Vocabulary vocabulary, String digest) {
         this(engine, special, vocabulary, digest, new Sides(false, false));
@@ -32,7 +30,7 @@ public final class Tokenizer {
     }
 
     public Tokenizing begin() {
-        return new Tokenizing(this, engine, stretchCache, wordCache);
+        return new Tokenizing(this, engine, textCache, wordCache);
     }
 
     public SpecialTokens special() {
@@ -51,7 +49,7 @@ public final class Tokenizer {
         return vocabulary.item(id);
     }
 
-    /** Going by its spelling: WordPiece marks a word's later pieces, SentencePiece and byte-level BPE its first. */
+    /** Going by its text: WordPiece marks a word's later pieces, SentencePiece and byte-level BPE its first. */
     public boolean startsWord(int id) {
         String token = token(id);
         return marksLaterPieces ? !token.startsWith("##") : !token.isEmpty() && "▁ĠĊĉ".indexOf(token.charAt(0)) >= 0;

@@ -13,15 +13,14 @@ public final class Tokenizing {
 
     private final Tokenizer tokenizer;
     private final Engine engine;
-    private final CachedLookup stretches;
+    private final CachedLookup texts;
     private final CachedLookup words;
-    private final Stretches sentence = new Stretches();
 
-    Tokenizing(Tokenizer tokenizer, Engine engine, WordCache stretchCache, WordCache wordCache) {
+    Tokenizing(Tokenizer tokenizer, Engine engine, WordCache textCache, WordCache wordCache) {
         this.tokenizer = tokenizer;
         this.engine = engine;
-        this.stretches = new CachedLookup(stretchCache, engine::idsOfEach);
-        this.words = new CachedLookup(wordCache, this::idsOfWords);
+        this.texts = new CachedLookup(textCache, engine.inJava(), engine::idsOfEach);
+        this.words = new CachedLookup(wordCache, Step.DECLINES, this::idsOfWords);
     }
 
     public Tokens text(String text) {
@@ -74,18 +73,18 @@ public final class Tokenizing {
             tokens.wordEnds = ends.toArray();
             return tokens;
         }
-        return words.tokens(sentence.ofWords(list), true);
+        return words.ofWords(list);
     }
 
     public void finish() {
-        stretches.finish();
+        texts.finish();
         words.finish();
     }
 
     /** Tokens that can be read at once. */
     Tokens now(String text, Detail detail, int enough) {
         Tokens tokens = text(text, detail, enough);
-        stretches.finish();
+        texts.finish();
         return tokens;
     }
 
@@ -96,7 +95,7 @@ public final class Tokenizing {
 
     private Tokens block(String text, Detail detail) {
         return detail != Detail.OFFSETS && engine.splitsAtSpaces()
-                ? stretches.tokens(sentence.ofText(text), detail == Detail.WORD_ENDS)
+                ? texts.ofText(text, detail == Detail.WORD_ENDS)
                 : Tokens.of(engine, text, detail);
     }
 

@@ -1,7 +1,6 @@
 package batchfeed.trace;
 
 import batchfeed.error.Wording;
-import batchfeed.record.Origin;
 import batchfeed.record.Sentence;
 import batchfeed.record.SentenceJson;
 
@@ -10,11 +9,8 @@ public final class TraceText {
     private TraceText() {}
 
     public static String of(Traced traced) {
-        Origin origin = traced.origin();
         Sentence sentence = traced.sentence();
-        String heading = fate(traced) + " (position " + origin.offset()
-                + (origin.partition() == 0 ? "" : " of partition " + origin.partition())
-                + (origin.input() == null ? "" : " of " + origin.input()) + ")";
+        String heading = fate(traced) + " (position " + traced.origin().inWords() + ")";
         String shown = sentence != null
                 ? SentenceJson.write(sentence).toString()
                 : (traced instanceof Traced.InBatch row && row.id() != null ? Wording.quote(row.id()) : "its sentence")

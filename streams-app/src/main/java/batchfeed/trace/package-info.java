@@ -1,5 +1,6 @@
-/** Accounts for sentences: finds what became of them, withdraws them, and frees the disk of old ones. It reads a feed's
- * topics from outside, and needs no running feed. */
+/**
+ * Finds what became of sentences, and withdraws them. It reads a feed's topics from outside, and needs no running feed.
+ */
 @NullMarked
 package batchfeed.trace;
 

@@ -40,7 +40,7 @@ public final class Trim implements AutoCloseable {
             if (!passed.isEmpty()) {
                 throw new Failure("nothing was deleted: "
                         + passed.stream()
-                                .map(trainer -> "the trainer " + Wording.quote(trainer.name()) + " goes on at batch "
+                                .map(trainer -> "the trainer " + Wording.quote(trainer.name()) + " continues at batch "
                                         + trainer.nextBatch())
                                 .collect(Collectors.joining(", and "))
                         + "; trim less, or give --force if no run will resume before batch " + before);

@@ -104,7 +104,8 @@ public final class Vocabulary {
     /** The id of an item that the list must have. */
     public int require(String item) {
         if (!ids.containsKey(item)) {
-            throw new UsageError(origin + ": the list lacks " + Wording.quote(item) + "; add it on a line of its own");
+            throw new UsageError(
+                    origin + ": the vocabulary lacks " + Wording.quote(item) + "; add it on a line of its own");
         }
         return id(item);
     }
@@ -120,7 +121,7 @@ public final class Vocabulary {
 
     public static List<String> lines(Path file) {
         if (!Files.exists(file)) {
-            throw new UsageError(file + ": no such file; correct the path, or make the list with 'batchfeed vocab'");
+            throw new UsageError(file + ": no such file; correct the path, or build it with 'batchfeed vocab'");
         }
         try {
             return TextFile.lines(file);
@@ -148,7 +149,7 @@ public final class Vocabulary {
             }
         }
         if (items.isEmpty()) {
-            throw new UsageError(origin + ": the list is empty");
+            throw new UsageError(origin + ": it is empty; list one item or more");
         }
         return new Vocabulary(origin, List.copyOf(items));
     }

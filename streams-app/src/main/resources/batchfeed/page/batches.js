@@ -165,7 +165,7 @@ function row(each, place, isMarked, lacksText) {
         ? spelled(each.spelled, whole)
         : h(
             "p.note",
-            `${count(each.length, "token")}, made with another tokenizer, label list or packing than the config has now.`,
+            `${count(each.length, "token")}, made with another tokenizer, label set or packing than the config has now.`,
           ),
       !isMarked && isLong(each) && h("a.more", { href: changed({ row: place, from: place }) }, "Show all of this row"),
     ),

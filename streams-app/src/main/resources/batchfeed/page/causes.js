@@ -29,7 +29,7 @@ const CAUSES = new Map([
   [
     "unknown-label",
     [
-      "The label is not in the feed's list.",
+      "The label is not among the feed's labels.",
       "`batchfeed labels --add NAME` adds it to the running feed, and retries these sentences.",
     ],
   ],
@@ -81,8 +81,8 @@ const CAUSES = new Map([
   [
     "unmatched",
     [
-      "Its other half did not come in time.",
-      "Check that both halves have the same id. Raise `join.wait`, or give `join.defaults`.",
+      "The record that completes it did not come within `join.wait`.",
+      "Check that both partial records have the same id. Raise `join.wait`, or give `join.defaults`.",
     ],
   ],
   ["held-out", ["It overlaps a test set, and must not be trained on.", "Nothing: `holdout` is doing its job."]],

@@ -105,7 +105,7 @@ function ofTrainers({ status }) {
       trainer.reported_seconds_ago > SILENT_SECONDS &&
       warn(
         `The trainer ${trainer.name} has been silent for ${duration(trainer.reported_seconds_ago)}`,
-        `It stopped at batch ${number(trainer.next_batch)}. Resume it from its checkpoint, and it reads on from there.`,
+        `It stopped at batch ${number(trainer.next_batch)}. Resume it from its checkpoint, and it continues from there.`,
       ),
   ]);
 }

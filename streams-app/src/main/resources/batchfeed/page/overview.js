@@ -106,7 +106,7 @@ function stages({ about, status, history: { total } }) {
       "ol.stages",
       stage(
         "Read",
-        "All that the feed has taken in; two halves count as one",
+        "All that the feed has taken in; partial records that were joined count as one",
         read,
         dropped("undecodable", "undecodable"),
       ),
@@ -115,7 +115,7 @@ function stages({ about, status, history: { total } }) {
           "Joined",
           "A text and its label have both come",
           joined,
-          held(status?.waiting, "waiting for a half"),
+          held(status?.waiting, "waiting in the join"),
           dropped("unmatched", "unmatched"),
           !about.dedupe && dropped("duplicate", "repeated"),
         ),

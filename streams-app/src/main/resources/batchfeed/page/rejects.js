@@ -52,7 +52,7 @@ function examples({ shown }) {
   if (!shown.length)
     return empty(
       "No example to show",
-      "They have been trimmed or forgotten, or very many other rejects have come since.",
+      "They have been trimmed or forgotten, or very many other rejections have come since.",
     );
   const row = ({ sentence, raw, reason }) =>
     h("tr", h("td", posted(sentence ?? { bytes: raw ?? "" }), sentence && identity(sentence)), h("td", theirs(reason)));

@@ -7,7 +7,7 @@ import { answer, batchLink, empty, locked, theirs } from "./parts.js";
 import { identity, posted } from "./sentence.js";
 
 const STATES = new Map([
-  ["waiting", "Waiting: to be read, for its other half, or in an open window"],
+  ["waiting", "Waiting: to be read, in the join, or in an open window"],
   ["pooled", "Kept for a pool"],
   ["trimmed", "Its batch has been trimmed"],
 ]);

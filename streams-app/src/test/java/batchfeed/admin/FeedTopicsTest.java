@@ -130,7 +130,7 @@ class FeedTopicsTest {
                         () -> assertThatThrownBy(() -> provision(config)).hasMessageContaining("has been deleted"));
         admin(admin -> admin.createTopics(List.of(new NewTopic("remade.batches", 1, (short) 1)))
                 .all());
-        await().untilAsserted(() -> assertThatThrownBy(() -> provision(config)).hasMessageContaining("made anew"));
+        await().untilAsserted(() -> assertThatThrownBy(() -> provision(config)).hasMessageContaining("recreated"));
     }
 
     @Test

@@ -13,14 +13,11 @@ import batchfeed.tokenize.Tokenizer;
 import batchfeed.tokenize.Tokenizing;
 import batchfeed.tokenize.Tokens;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -30,63 +27,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Holds the word cache, the batched misses and the shortcuts for plain text to plain DJL. */
+/** Holds the word cache, the batched misses and the steps in Java to plain DJL. */
 class CachedTokenizerTest {
-    private static final List<String> FRAGMENTS = List.of(
-            " ",
-            " ",
-            " ",
-            " ",
-            " ",
-            " ",
-            "  ",
-            "\t",
-            "\n",
-            "\r\n",
-            "\u00A0",
-            "\u3000",
-            "\u200B",
-            "\u0000",
-            "\u0085",
-            "\u001F",
-            "\u2028",
-            "\u0301",
-            "¨",
-            "the",
-            "The",
-            "river",
-            "boats",
-            "waiting",
-            "don't",
-            "'s",
-            "12345",
-            "é",
-            "e\u0301",
-            "İ",
-            "ΟΣ",
-            "ﬁ",
-            "你好",
-            "🙂",
-            "▁",
-            "“",
-            "”",
-            "’",
-            "‘",
-            "—",
-            "–",
-            "…",
-            "[SEP]",
-            "[MASK]",
-            "[mask]",
-            "[",
-            "<mask>",
-            "</s>",
-            "<|endoftext|>",
-            "<eos>",
-            "##s",
-            "ab".repeat(50),
-            "a".repeat(101));
-
     @BeforeAll
     static void keepDjlOffline() {
         Djl.keepOffline();
@@ -119,8 +61,9 @@ class CachedTokenizerTest {
         Random random = new Random(1);
         try (HuggingFaceTokenizer plain = plain(folder)) {
             for (int round = 0; round < 8; round++) {
-                List<String> texts =
-                        Stream.generate(() -> text(random)).limit(400).toList();
+                List<String> texts = Stream.generate(() -> AwkwardText.next(random, List.of()))
+                        .limit(400)
+                        .toList();
                 Detail detail = round % 2 == 0 ? Detail.IDS : Detail.WORD_ENDS;
                 Tokenizing tokenizing = tokenizer.begin();
                 List<Tokens> tokens = texts.stream()
@@ -145,8 +88,8 @@ class CachedTokenizerTest {
         Random random = new Random(2);
         try (HuggingFaceTokenizer plain = plain(folder)) {
             for (int round = 0; round < 100; round++) {
-                List<String> words = Stream.generate(() -> FRAGMENTS.get(random.nextInt(FRAGMENTS.size())))
-                        .filter(word -> !word.matches("[ <].*"))
+                List<String> words = Stream.generate(() -> AwkwardText.fragment(random, List.of()))
+                        .filter(word -> !word.startsWith(" ") && !word.startsWith("<"))
                         .limit(9)
                         .toList();
                 Tokenizing tokenizing = tokenizer.begin();
@@ -182,32 +125,6 @@ class CachedTokenizerTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"byte-level,true", "byte-level,false", "split-pattern,false"})
-    void thePairMergingShortcutFollowsEveryOption(String name, boolean prefixSpace) throws IOException {
-        ObjectNode definition = (ObjectNode) new ObjectMapper()
-                .readTree(Feeds.tokenizer(name).resolve("tokenizer.json").toFile());
-        definition.findParent("add_prefix_space").put("add_prefix_space", prefixSpace);
-        ObjectNode model = definition.withObject("/model").put("ignore_merges", true);
-        ArrayNode merges = model.withArray("/merges");
-        // The older spelling, and only half of them, so that many whole words cannot be reached by merging.
-        ArrayNode spelled = model.putArray("merges");
-        for (int rank = 0; rank < merges.size(); rank += 2) {
-            spelled.add(merges.get(rank).get(0).asText() + " "
-                    + merges.get(rank).get(1).asText());
-        }
-        List<String> tokens = model.get("vocab").properties().stream()
-                .sorted(Comparator.comparingInt(entry -> entry.getValue().asInt()))
-                .map(Map.Entry::getKey)
-                .toList();
-        PlainText shortcut = PlainText.of(definition, tokens, PipelineTraits.of(definition));
-        NativeTokenizer real = new NativeTokenizer(definition.toString());
-        Random random = new Random(3);
-        assertThat(Stream.generate(() -> text(random)).limit(5000).filter(text -> shortcut.ids(text) != null))
-                .hasSizeGreaterThan(500)
-                .allSatisfy(text -> assertThat(shortcut.ids(text)).as(text).isEqualTo(real.ids(text)));
-    }
-
-    @ParameterizedTest
     @CsvSource({
         "wordpiece,true",
         "byte-level,true",
@@ -223,18 +140,6 @@ class CachedTokenizerTest {
                                         .toFile()))
                         .splitsAtSpaces())
                 .isEqualTo(cached);
-    }
-
-    private static String text(Random random) {
-        StringBuilder text = new StringBuilder();
-        for (int count = random.nextInt(14); count > 0; count--) {
-            text.append(
-                    random.nextInt(5) == 0
-                            ? Character.toString(' ' + random.nextInt(95))
-                            : FRAGMENTS.get(random.nextInt(FRAGMENTS.size())));
-            text.append(random.nextInt(3) == 0 ? " " : "");
-        }
-        return text.toString();
     }
 
     private static HuggingFaceTokenizer plain(Path folder) throws IOException {

@@ -38,7 +38,7 @@ class ReportTest {
                     input_ids   [CLS] Y    ##es the [SEP]
                     labels      -     LONG -    A   -
 
-                rejected 2: the tag 'B' is not in the feed's list
+                rejected 2: the tag 'B' is not among the feed's labels
 
                 2 sentences in 1 batch
                   lengths    shortest 3, median 3, 99% within 5, longest 5

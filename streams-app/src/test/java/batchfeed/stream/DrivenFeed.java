@@ -37,7 +37,7 @@ import org.apache.kafka.streams.TopologyTestDriver;
 import org.apache.kafka.streams.test.TestRecord;
 
 /** A feed's topology on a clock that the test moves. Records enter in bundles, as they do in production. */
-final class DrivenFeed implements AutoCloseable, Backlog {
+final class DrivenFeed implements AutoCloseable, TopicEnds {
     final Pipeline pipeline;
     final List<String> addedLabels = new ArrayList<>();
     Forgotten forgotten = Forgotten.NOTHING;

@@ -142,6 +142,16 @@ class ComparingTasksTest {
     }
 
     @Test
+    void aPreferenceWaitsForItsPromptJustWhenTheJoinIsOnHoweverThatIsWritten() {
+        for (String on : List.of("join:", "join: true", "join: {}")) {
+            assertThat(Feeds.config(folder, PREFERENCE + on).needs().get(0)).containsExactly("text", "messages");
+        }
+        for (String off : List.of("", "join: false")) {
+            assertThat(Feeds.config(folder, PREFERENCE + off).needs().get(0)).contains("chosen_messages");
+        }
+    }
+
+    @Test
     void holdoutAndDedupeSeeEverySide() {
         String run = "one two three four five six seven eight nine ten eleven twelve thirteen";
         Feeds.write(folder, "test.csv", "Prompt,chosen,rejected\nHeld out?,yes," + run + "\n");

@@ -87,6 +87,7 @@ class CollatorTest {
             }
             assertThat(batch.tensors())
                     .usingRecursiveComparison()
+                    .withEqualsForType(Arrays::equals, byte[].class)
                     .isEqualTo(List.of(
                             new Tensor("input_ids", Dtype.INT32, new int[] {count, tokens}, ids.array()),
                             new Tensor("attention_mask", Dtype.INT8, new int[] {count, tokens}, mask),
@@ -110,9 +111,7 @@ class CollatorTest {
                         boolean real = left ? i % width >= width - lengths[i / width] : i % width < lengths[i / width];
                         expected[i] = (byte) (real != marksPadding ? 1 : 0);
                     }
-                    try (Nd4jOps ops = new Nd4jOps()) {
-                        assertThat(ops.mask(lengths, width, left, marksPadding)).isEqualTo(expected);
-                    }
+                    assertThat(Masks.of(lengths, width, left, marksPadding)).isEqualTo(expected);
                 }
             }
         }

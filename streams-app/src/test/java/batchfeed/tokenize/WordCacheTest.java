@@ -22,6 +22,12 @@ class WordCacheTest {
     // U+0161 and U+00E1 have the low bits of 'a', and U+0001 is the bit that marks a key's length.
     private static final List<String> LETTERS = List.of("a", "b", "\0", "\1", "\177", "š", "á", "🙂");
 
+    /** Declines some words, after it has written ids. */
+    private static final Step IN_JAVA = (text, from, to, ids) -> {
+        ids.addAll(ids(new String(text, from, to - from)));
+        return text[from] != 'b';
+    };
+
     @ParameterizedTest
     @ValueSource(ints = {4, 16})
     void aWordNeverGetsAnothersIdsInAnyFormOrOnAnyThread(int bits) {
@@ -29,8 +35,9 @@ class WordCacheTest {
         IntStream.range(0, 4).parallel().forEach(seed -> {
             Random random = new Random(seed);
             CachedLookup lookup = new CachedLookup(
-                    cache, words -> words.stream().map(WordCacheTest::ids).toArray(int[][]::new));
-            Stretches stretches = new Stretches();
+                    cache,
+                    IN_JAVA,
+                    words -> words.stream().map(WordCacheTest::ids).toArray(int[][]::new));
             for (int round = 0; round < 1500; round++) {
                 List<String> words = Stream.generate(() -> word(random))
                         .limit(random.nextInt(80))
@@ -38,9 +45,9 @@ class WordCacheTest {
                 List<String> encoded = SentenceAvro.decode(SentenceAvro.encode(
                                 Sentence.builder().words(words).build()))
                         .words();
-                Tokens tokens = lookup.tokens(stretches.ofWords(round % 2 == 0 ? words : encoded), true);
+                Tokens tokens = lookup.ofWords(round % 2 == 0 ? words : encoded);
                 String alone = word(random);
-                Tokens text = lookup.tokens(stretches.ofText(alone + "a " + alone), false);
+                Tokens text = lookup.ofText(alone + "a " + alone, false);
                 lookup.finish();
                 assertThat(tokens.ids())
                         .isEqualTo(words.stream()
@@ -55,7 +62,7 @@ class WordCacheTest {
     @Test
     void aWordOfAnyKindIsTokenizedOnce() {
         List<String> asked = new ArrayList<>();
-        CachedLookup lookup = new CachedLookup(new WordCache(16), words -> {
+        CachedLookup lookup = new CachedLookup(new WordCache(16), Step.DECLINES, words -> {
             asked.addAll(words);
             return words.stream().map(WordCacheTest::ids).toArray(int[][]::new);
         });
@@ -63,7 +70,7 @@ class WordCacheTest {
         List<String> words =
                 Stream.generate(() -> word(random)).distinct().limit(500).toList();
         for (int round = 0; round < 2; round++) {
-            lookup.tokens(new Stretches().ofWords(words), false);
+            lookup.ofWords(words);
             lookup.finish();
         }
         assertThat(asked).isEqualTo(words);
@@ -72,17 +79,17 @@ class WordCacheTest {
     @Test
     void aFullCacheForgetsWordsButNeverConfusesThem() {
         WordCache cache = new WordCache(4);
-        IntStream.range(0, 1000).forEach(id -> cache.put("w" + id, new int[] {id, 100_000 + id}));
+        IntStream.range(0, 1000)
+                .forEach(id ->
+                        cache.put(("w" + id).toCharArray(), 0, ("w" + id).length(), new int[] {id, 100_000 + id}));
         int known = 0;
         int knownAsShort = 0;
-        long[] found = new long[1];
         for (int id = 0; id < 1000; id++) {
             String word = "w" + id;
             IntList ids = new IntList();
-            cache.probe(new Stretches().ofText(word), found);
-            if (cache.appendTo(ids, ("<" + word + ">").toCharArray(), 1, 1 + word.length(), found[0])) {
+            if (cache.appendTo(ids, ("<" + word + ">").toCharArray(), 1, 1 + word.length())) {
                 known++;
-                knownAsShort += found[0] == ShortWords.NONE ? 0 : 1;
+                knownAsShort += cache.appendShort(new IntList(), key(word)) ? 1 : 0;
                 assertThat(ids.toArray()).containsExactly(id, 100_000 + id);
             }
         }
@@ -94,11 +101,15 @@ class WordCacheTest {
     @Test
     void nineAsciiCharactersAndThreeIdsAreShort() {
         ShortWords words = new ShortWords(4);
-        assertThat(words.put("123456789", new int[] {1, 0, 1_048_575})).isTrue();
+        assertThat(words.put(key("123456789"), new int[] {1, 0, 1_048_575})).isTrue();
         IntList ids = new IntList();
-        ShortWords.append(words.get(ShortWords.keyOf("123456789")), ids);
+        assertThat(words.appendTo(ids, key("123456789"))).isTrue();
         assertThat(ids.toArray()).containsExactly(1, 0, 1_048_575);
-        assertThat(words.put("1234567890", new int[] {1})).isFalse();
+        assertThat(words.put(key("1234567890"), new int[] {1})).isFalse();
+    }
+
+    private static long key(String word) {
+        return ShortWords.keyOf(word.toCharArray(), 0, word.length());
     }
 
     private static String word(Random random) {

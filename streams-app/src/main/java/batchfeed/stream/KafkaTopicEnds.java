@@ -16,7 +16,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Asks the brokers. It connects at the first question, which only the instance that has the intake ever asks. */
-final class KafkaBacklog implements Backlog, AutoCloseable {
+final class KafkaTopicEnds implements TopicEnds, AutoCloseable {
     private static final Duration POLL = Duration.ofMillis(50);
     private static final int MOST_POLLS = 20;
 
@@ -24,7 +24,7 @@ final class KafkaBacklog implements Backlog, AutoCloseable {
     private @Nullable Admin admin;
     private @Nullable KafkaConsumer<byte[], byte[]> consumer;
 
-    KafkaBacklog(Cluster cluster) {
+    KafkaTopicEnds(Cluster cluster) {
         this.cluster = cluster;
     }
 

@@ -6,7 +6,7 @@ import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 
 /** Tells how far topics reach, and whether anything in them is left to read. Its methods throw {@link Failure} in an outage. */
-interface Backlog {
+interface TopicEnds {
     /** Where each partition ends now, with what is not committed yet. */
     Map<TopicPartition, Long> ends(List<String> topics);
 
