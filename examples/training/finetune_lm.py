@@ -21,11 +21,13 @@ def main(words: list[str] | None = None) -> None:
     parser.add_argument("--feed", default="packed-lm")
     parser.add_argument("--model", default="distilbert/distilgpt2", help="must use the feed's tokenizer")
     parser.add_argument("--output", type=Path, default=Path("lm-output"))
-    parser.add_argument("--epochs", type=int, default=1, help="that many must have been posted, each with an end")
+    parser.add_argument(
+        "--epochs", type=int, default=1, help="that many must have been posted, each with an end marker"
+    )
     parser.add_argument("--learning-rate", type=float, default=5e-5)
     parser.add_argument("--cpu", action="store_true", help="needed under torchrun where there is no GPU")
-    parser.add_argument("--bootstrap", default="localhost:9092")
-    parser.add_argument("--registry", default="http://localhost:8081")
+    parser.add_argument("--bootstrap")
+    parser.add_argument("--registry")
     arguments = parser.parse_args(words)
 
     settings = TrainingArguments(

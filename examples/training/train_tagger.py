@@ -27,8 +27,8 @@ def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
     parser.add_argument("--learning-rate", type=float, default=5e-5)
     parser.add_argument("--save-every", type=int, default=100, metavar="STEPS")
     parser.add_argument("--stop-at", type=int, metavar="STEP", help="stop there as if preempted")
-    parser.add_argument("--bootstrap", default="localhost:9092")
-    parser.add_argument("--registry", default="http://localhost:8081")
+    parser.add_argument("--bootstrap")
+    parser.add_argument("--registry")
     return parser.parse_args(words)
 
 

@@ -1,10 +1,13 @@
 import os
 
-os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1", OMP_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="")
+os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1", OMP_NUM_THREADS="1")
+os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")  # test_cuda.py runs only if a GPU is named here.
 # Each JVM lives for seconds, which the optimizing compiler cannot repay.
 os.environ.setdefault("BATCHFEED_JAVA_OPTS", "-XX:TieredStopAtLevel=1")
 
 import functools
+import gc
+import ssl
 
 import pytest
 import samples
@@ -12,6 +15,18 @@ from local_stack import local_stack
 from scripted import ScriptedFeed
 
 from batchfeed import Feed, post
+
+# Each Feed makes a registry client, which would parse all the system's certificates again.
+ssl.create_default_context = functools.cache(ssl.create_default_context)
+
+
+def pytest_collection_finish():
+    """Every train() collects garbage, which takes a third of a second if it visits the libraries' objects too."""
+    gc.freeze()
+
+
+def pytest_unconfigure():
+    gc.unfreeze()  # Or native libraries list their objects as leaks.
 
 
 @pytest.hookimpl(tryfirst=True)  # Before -m selects.

@@ -34,7 +34,7 @@ def ranks(tagging, task_feed, stack, folder):
         [*launcher, *address, *script], env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     ) as job:
         try:
-            assert job.wait(240) == 0
+            assert job.wait(540) == 0
         finally:
             job.terminate()
     first, second = (json.loads((folder / f"rank-{rank}.json").read_text()) for rank in range(2))

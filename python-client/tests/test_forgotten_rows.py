@@ -57,7 +57,7 @@ def forget(source, offsets):
 
 def await_notice(feed):
     deadline = time.monotonic() + 60
-    while not feed._threads.prefetcher._sieve._known[0]:
+    while not feed._loop._threads.prefetcher._sieve._known[0]:
         assert time.monotonic() < deadline
         time.sleep(0.01)
 

@@ -104,7 +104,7 @@ def test_a_sender_that_hangs_holds_up_no_step(scripted, monkeypatch):
         assert stuck.wait(60)
         for _ in range(100):
             feed.report(batch, loss=1.0)
-        assert len(feed._reporting._numbers._waiting) == 10
+        assert len(feed._loop.reporting._numbers._waiting) == 10
         release.set()
 
 

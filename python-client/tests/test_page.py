@@ -157,7 +157,9 @@ def first_row_of(batches, id):
 
 def test_the_overview_accounts_for_every_sentence_and_says_what_is_wrong(tab, page_stack, trained):
     tab.open(page_stack.page)
-    tab.sees("nightly", f"at batch {len(trained)}", "caught up", "1 waiting for a half", "The data changed", "delivery")
+    tab.sees(
+        "nightly", f"at batch {len(trained)}", "caught up", "1 waiting in the join", "The data changed", "delivery"
+    )
     drawn = sum(sum(batch.drawn) for batch in trained)
     counts = [FRESH + 5, FRESH + 4, FRESH + 3, FRESH + 2, FRESH, FRESH + drawn]
     assert tab.texts(".stages b") == [f"{count:,}" for count in counts]

@@ -92,10 +92,10 @@ def test_a_step_is_withheld_until_all_its_batches_exist(scripted):
     feed = source.open(rank=0, world_size=2)
     batches = iter(feed)
     assert next(batches).number == 0
-    feed._idle_timeout = 0.5
+    feed._loop._idle_timeout = 0.5
     with pytest.raises(IdleTimeout):
         next(batches)
-    feed._idle_timeout = 60
+    feed._loop._idle_timeout = 60
     source.write(1, END)
     assert numbers(feed) == [2]
 

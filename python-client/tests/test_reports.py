@@ -4,12 +4,12 @@ import time
 import pytest
 from scripted import END
 
-from batchfeed import _report
+from batchfeed import _position_reporter
 
 
 @pytest.fixture
 def source(scripted, monkeypatch):
-    monkeypatch.setattr(_report, "_INTERVAL_SECONDS", 0.1)
+    monkeypatch.setattr(_position_reporter, "_INTERVAL_SECONDS", 0.1)
     return scripted(20, END)
 
 
@@ -46,7 +46,7 @@ def test_a_feed_that_only_looks_leaves_the_trainers_position_alone(source, monke
         eventually(lambda: positions(source) == {"default": 9})
         with read(source.open(trainer="default"), 1):
             eventually(lambda: positions(source) == {"default": 9, "default-2": 1})
-    monkeypatch.setattr(_report, "_SILENT_SECONDS", -1)
+    monkeypatch.setattr(_position_reporter, "_SILENT_SECONDS", -1)
     with read(source.open(trainer="default"), 2):
         eventually(lambda: positions(source) == {"default": 9, "default-2": 1, "default-3": 2})
     with source.open(trainer="default") as resumed:
@@ -58,7 +58,7 @@ def test_a_feed_that_only_looks_leaves_the_trainers_position_alone(source, monke
 def test_trainers_that_start_together_are_both_shown(source):
     with source.open(trainer="default") as first, source.open(trainer="default") as second:
         for feed in (first, second):
-            feed._begin()
-            feed._prefetcher()
+            feed._loop._begin()
+            feed._loop._prefetcher()
         read(first, 3), read(second, 8)
         eventually(lambda: sorted(positions(source).values()) == [3, 8])

@@ -156,11 +156,11 @@ def test_a_topic_made_anew_is_an_error(scripted):
     next(batches)
     state = feed.state_dict()
     source.delete()
-    with pytest.raises(PositionLost, match="deleted or made anew"):
+    with pytest.raises(PositionLost, match="deleted or recreated"):
         numbers(batches)
-    with pytest.raises(PositionLost, match="made anew"):
+    with pytest.raises(PositionLost, match="recreated"):
         loaded(scripted(3, 2, END, name=source.name).open(), state)
-    with pytest.raises(PositionLost, match="made anew"):
+    with pytest.raises(PositionLost, match="recreated"):
         numbers(feed)
 
 

@@ -62,9 +62,9 @@ def test_a_trainer_reads_resumes_and_reports(as_user, caplog):
 def test_two_topics_are_enough_to_read_and_what_needs_more_names_it(as_user, caplog):
     with Feed("secure", idle_timeout=60, **as_user("reader")) as feed:
         assert feed.steps() == 4
-        assert "lacks the right Read on the topic secure.sentences" in caplog.text
+        assert "lacks the Read permission on the topic secure.sentences" in caplog.text
         assert numbers(feed) == [0, 1, 2, 3]
-        until(lambda: "lacks the right Read on the group secure.trainer.default" in caplog.text)
+        until(lambda: "lacks the Read permission on the group secure.trainer.default" in caplog.text)
 
 
 @pytest.mark.parametrize(("user", "is_refused"), [("teller", False), ("trainer", True), ("reader", True)])
@@ -74,7 +74,7 @@ def test_reported_numbers_need_one_more_right_and_training_needs_none(as_user, c
         for batch in feed:
             feed.report(batch, loss=1.0)
     assert batch.number == 3
-    assert ("lacks the right Write on the topic secure.batchfeed-reports" in caplog.text) == is_refused
+    assert ("lacks the Write permission on the topic secure.batchfeed-reports" in caplog.text) == is_refused
     with _probe.probing(Cluster(**as_user("trainer")), "secure.trainer.default") as probe:
         written = [record.value() for record in probe.read("secure.batchfeed-reports", 0, OFFSET_BEGINNING)]
     assert any(f'"trainer":"{user}"'.encode() in value for value in written) != is_refused
@@ -95,12 +95,12 @@ def mark(**keywords):
 @pytest.mark.parametrize(
     ("call", "user", "changes", "message"),
     [
-        (read, "stranger", {}, "the user 'stranger' lacks the right Read on the topic secure.meta"),
-        (read, "onlooker", {}, "lacks the right Read on the topic secure.batches"),
-        (read, "poster", {}, "lacks the right Read on the topic secure.batches"),
-        (send, "onlooker", {}, "lacks the right Write on the topic secure.sentences"),
-        (send, "reader", {}, "lacks the right Write on the topic secure.sentences"),
-        (mark, "untransactional", {}, "lacks the right Write on the transactional ids"),
+        (read, "stranger", {}, "the user 'stranger' lacks the Read permission on the topic secure.meta"),
+        (read, "onlooker", {}, "lacks the Read permission on the topic secure.batches"),
+        (read, "poster", {}, "lacks the Read permission on the topic secure.batches"),
+        (send, "onlooker", {}, "lacks the Write permission on the topic secure.sentences"),
+        (send, "reader", {}, "lacks the Write permission on the topic secure.sentences"),
+        (mark, "untransactional", {}, "lacks the Write permission on the transactional ids"),
         (read, "trainer", {"sasl.password": "wrong-Secret"}, "refuses the login"),
         (send, "poster", {"sasl.password": "wrong-Secret"}, "refuses the login"),
         (read, "trainer", {"ssl.ca.location": None}, "TLS failed"),

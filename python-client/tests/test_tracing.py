@@ -102,7 +102,7 @@ def test_an_id_gives_its_rows_and_rejections_or_else_its_state(feed):
 
 def test_the_command_counts_and_asks(feed):
     refused = feed.command("forget", "--source", "bad", answer="n\n")
-    assert (refused.returncode, "This withdraws 7 sentences" in refused.stderr) == (1, True)
+    assert (refused.returncode, "This permanently withdraws 7 sentences" in refused.stderr) == (1, True)
     assert len(feed.call(trace, batch=2)) == 2
 
 
@@ -115,7 +115,9 @@ def test_a_trainer_that_has_counted_its_steps_finishes_without_the_forgotten_row
             if inputs.number == 0:
                 assert feed.call(forget, source="bad") == 7
                 deadline = time.monotonic() + 60
-                while not self.train_dataset._threads.prefetcher._sieve._known[0].has(("verdicts", 0, 0), None, None):
+                while not self.train_dataset._loop._threads.prefetcher._sieve._known[0].has(
+                    ("verdicts", 0, 0), None, None
+                ):
                     assert time.monotonic() < deadline
                     time.sleep(0.01)
             return super().training_step(model, inputs, num_items_in_batch)

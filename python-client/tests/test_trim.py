@@ -1,5 +1,6 @@
 """`batchfeed trim` on feeds that run."""
 
+import base64
 import random
 import subprocess
 import time
@@ -36,7 +37,8 @@ def rows(prefix, count, **fields):
 def test_the_folder_shrinks_and_a_trainer_past_that_point_resumes(stack):
     config = {**BASE, "name": "bulky", "max-length": 8, "batch": {"max-sentences": 10}, "window": {"sentences": 10}}
     draw = random.Random(0)
-    bulky = [{"text": "the fox", "label": "a", "id": draw.randbytes(50_000).hex()} for _ in range(150)]
+    ids = (base64.b85encode(draw.randbytes(80_000)).decode() for _ in range(150))  # 80 KB each, also when compressed.
+    bulky = [{"text": "the fox", "label": "a", "id": each} for each in ids]
 
     def size():
         return sum(file.stat().st_size for file in (stack.folder / "data/kafka").glob("bulky.*/*.log"))
@@ -51,11 +53,11 @@ def test_the_folder_shrinks_and_a_trainer_past_that_point_resumes(stack):
 
         refused = trim(stack, "bulky", "--older-than", "1ms")
         assert (refused.returncode, refused.stdout) == (1, "")
-        assert "nothing was deleted: the trainer 'slow' goes on at batch 13" in refused.stderr
+        assert "nothing was deleted: the trainer 'slow' continues at batch 13" in refused.stderr
         assert len(kept(stack, "bulky.sentences")[0]) == 151
 
         done = trim(stack, "bulky", "--before", "13")
-        assert done.stdout == "deleted 13 batches before batch 13, 130 sentences and 0 rejects\n"
+        assert done.stdout == "deleted 13 batches before batch 13, 130 sentences and 0 rejections\n"
         deadline = time.monotonic() + 60
         while before - size() < 14_000_000:  # Most of a segment of the sentences, and of one of the batches.
             assert time.monotonic() < deadline
@@ -100,7 +102,7 @@ def test_what_a_feed_still_needs_stays(stack):
         last = epoch({"id": "late", "label": "b"})
 
         done = trim(stack, "needy", "--before", str(last[0].number))
-        assert done.stdout.endswith("and 1 reject\n")
+        assert done.stdout.endswith("and 1 rejection\n")
         assert ids_kept() >= {"waits", "late"}
         assert "first0" not in ids_kept()
         # The half that stays lies in one partition, and the other must keep as many end markers.
@@ -124,6 +126,6 @@ def test_sentences_that_another_feed_has_yet_to_read_stay(stack):
             assert len(list(guest)) == 1
         post("shared", rows("second", 5), end=True, **stack.address)
         assert len([*feed, *feed]) == 2
-        assert deleted("2") == ("deleted 2 batches before batch 2, 5 sentences and 0 rejects\n", True)
+        assert deleted("2") == ("deleted 2 batches before batch 2, 5 sentences and 0 rejections\n", True)
         assert "is not the feed's own topic" in trim(stack, "guest", "--before", "1").stderr
         assert sum(record.value() is not None for record in kept(stack, "shared.sentences")[0]) == 5

@@ -18,7 +18,7 @@ from confluent_kafka.admin import AdminClient, NewTopic
 from local_stack import BATCHFEED
 
 import batchfeed
-from batchfeed import Feed, FeedError, _feed, _progress, post
+from batchfeed import Feed, FeedError, _progress, _step_loop, post
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 PIECES = {"tokenizer": {"path": "pieces"}}
@@ -81,7 +81,7 @@ def test_a_long_post_shows_progress_and_an_idle_feed_says_so_once(two_stack, mon
     post("chat", slowly(), end=True)
     assert "posting to chat: 3" in capsys.readouterr().err
 
-    monkeypatch.setattr(_feed, "_IDLE_NOTICE_SECONDS", 0.1)
+    monkeypatch.setattr(_step_loop, "_IDLE_NOTICE_SECONDS", 0.1)
     with Feed("train", start="newest", idle_timeout=1) as feed, pytest.raises(batchfeed.IdleTimeout):
         list(itertools.chain(feed, feed, feed))
     assert caplog.text.count("train has no batch ready") == 1

@@ -1,6 +1,8 @@
 """One gloo job that plays all of test_distributed.py's scenes, since starting PyTorch is slow."""
 
+import atexit
 import functools
+import gc
 import json
 import os
 import signal
@@ -25,6 +27,10 @@ from torch.utils.data import DataLoader
 from batchfeed import Feed, FeedError, _ranks
 from batchfeed.hf import FeedTrainer
 from batchfeed.lightning import FeedDataModule
+
+# As conftest.py does, and for its reasons.
+gc.freeze()
+atexit.register(gc.unfreeze)
 
 STACK = Stack(Path(sys.argv[1]), *sys.argv[2:4])
 RANK = int(os.environ["RANK"])
@@ -87,8 +93,8 @@ def number_just_arriving():
 def idle():
     source, name = scripted(3)
     feed = open_feed(name, idle_timeout=None)
-    before = train(feed, lambda _: setattr(feed, "_idle_timeout", 0.5 if RANK else None))
-    feed._idle_timeout = 60
+    before = train(feed, lambda _: setattr(feed._loop, "_idle_timeout", 0.5 if RANK else None))
+    feed._loop._idle_timeout = 60
     if source:
         source.write(1, END)
     distributed.barrier()

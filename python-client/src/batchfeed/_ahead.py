@@ -1,20 +1,20 @@
 """Holds a post back while it is too far ahead of the trainers."""
 
-import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
-from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
+from confluent_kafka import TopicPartition
 
 from batchfeed._allowance import Allowance, Sight, Trainer
 from batchfeed._cluster import PATIENCE_SECONDS, Cluster
 from batchfeed._description import Description, trainer_group
+from batchfeed._group_offsets import GroupOffsets
 from batchfeed._log_ends import decided_records, log_ends
-from batchfeed._probe import Probe, probing
+from batchfeed._probe import Probe, once_led, probing
 from batchfeed._sequence import Sequence
+from batchfeed._warn_once import WarnOnce
 
-_log = logging.getLogger("batchfeed")
 _LOOK_SECONDS = 0.2
 _QUIET_SECONDS = 3.0
 _MOST_PER_PARCEL = 256  # The stages pass sentences on in parcels.
@@ -26,7 +26,7 @@ class Pace:
         self._allowance = Allowance(batches)
         self._deliver = deliver
         self._left = 0
-        self._said: set[str] = set()
+        self._warn = WarnOnce()
 
     def await_turn(self) -> None:
         """Returns when one more sentence may be sent."""
@@ -39,23 +39,23 @@ class Pace:
         start = time.monotonic()
         while (count := self._allowance.sentences(self._watch.look(), time.time())) == 0:
             awaited = self._allowance.awaited
-            if time.monotonic() - start > _QUIET_SECONDS and (kind := awaited.partition(",")[0]) not in self._said:
-                self._said.add(kind)
-                _log.warning("batchfeed: the post is as far ahead as it may be, and waits for %s", awaited)
+            if time.monotonic() - start > _QUIET_SECONDS:
+                self._warn(f"the post is as far ahead as it may be, and waits for {awaited}", awaited.partition(",")[0])
             time.sleep(_LOOK_SECONDS)
         return count
 
 
 @contextmanager
 def pacing(cluster: Cluster, description: Description, batches: int, deliver: Callable[[], None]) -> Iterator[Pace]:
-    with probing(cluster, description.application) as probe:
-        yield Pace(_Watch(cluster, probe, description), batches, deliver)
+    with probing(cluster, description.application) as probe, closing(GroupOffsets(cluster)) as groups:
+        yield Pace(_Watch(cluster, probe, groups, description), batches, deliver)
 
 
 class _Watch:
-    def __init__(self, cluster: Cluster, probe: Probe, description: Description) -> None:
+    def __init__(self, cluster: Cluster, probe: Probe, groups: GroupOffsets, description: Description) -> None:
         self._admin = cluster.admin()
         self._probe = probe
+        self._groups = groups
         self._description = description
         self._standstill: dict[tuple[str, int], tuple[int, int, int]] = {}
         self._first_seen: dict[str, tuple[int, float]] = {}
@@ -63,10 +63,7 @@ class _Watch:
     def look(self) -> Sight:
         description, topics = self._description, self._probe.topics()
         taken, unread = self._progress(description.sentences_topic, topics)
-        *parcels, (_, unnumbered) = (
-            self._progress(f"{description.application}-{relay}-repartition", topics)
-            for relay in ("intake", "admitted", "unnumbered")
-        )
+        *parcels, (_, unnumbered) = (self._progress(relay, topics) for relay in description.relay_topics)
         relayed = sum(left * min(max(1, taken // max(1, passed)), _MOST_PER_PARCEL) for passed, left in parcels)
         made = Sequence(self._probe, description).reached().number + unnumbered
         return Sight(max(0, taken - relayed), unread + relayed, made, self._trainers())
@@ -112,6 +109,4 @@ class _Watch:
         return trainers
 
     def _commits(self, group: str, topic: str, partitions: int) -> list[TopicPartition]:
-        asked = ConsumerGroupTopicPartitions(group, [TopicPartition(topic, each) for each in range(partitions)])
-        (answer,) = self._admin.list_consumer_group_offsets([asked], request_timeout=PATIENCE_SECONDS).values()
-        return sorted(answer.result().topic_partitions, key=lambda each: each.partition)
+        return once_led(lambda: self._groups.read(group, topic, partitions, PATIENCE_SECONDS))

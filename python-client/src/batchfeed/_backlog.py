@@ -13,8 +13,6 @@ _log = logging.getLogger("batchfeed")
 _STALL_SECONDS = 30.0
 _HELD_SECONDS = 15.0
 _TAIL_OFFSETS = 10_000
-# The internal topics, in the order in which a record passes those that its feed has.
-_RELAYS = ("intake", "admitted", "unnumbered")
 
 
 def await_backlog(cluster: Cluster, description: Description) -> bool:
@@ -22,15 +20,13 @@ def await_backlog(cluster: Cluster, description: Description) -> bool:
 
     Warns and returns False if the feed shows no sign of life, or the user may not see how far it has come.
     """
-    application = f"{description.name}.batchfeed"
-    relays = [f"{application}-{relay}-repartition" for relay in _RELAYS]
     try:
-        with probing(cluster, application) as probe:
+        with probing(cluster, description.application) as probe:
             topics = probe.topics()
             if description.sentences_topic not in topics:
-                probe.require_right(description.sentences_topic)
+                probe.require_permission(description.sentences_topic)
             markers = _recent_ends(probe, description) if description.inputs else []
-            for topic in (description.sentences_topic, *description.inputs, *relays):
+            for topic in (description.sentences_topic, *description.inputs, *description.relay_topics):
                 ends = [probe.offsets(topic, partition) for partition in range(topics.get(topic, 0))]
                 if not all(_await_offset(probe, topic, partition, *each) for partition, each in enumerate(ends)):
                     _log.warning("batchfeed: %s has a backlog and does not move; is it running?", description.name)

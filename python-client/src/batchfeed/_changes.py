@@ -8,9 +8,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from batchfeed._backlog import await_backlog
-from batchfeed._cluster import PATIENCE_SECONDS, Cluster
-from batchfeed._description import ADDED_LABELS_KEY, SHARES_KEY, Description, describe, trainer_group
-from batchfeed._probe import probing
+from batchfeed._cluster import PATIENCE_SECONDS, Cluster, ask_about_group
+from batchfeed._description import ADDED_LABELS_KEY, SHARES_KEY, Description, read_description
 from batchfeed._retry import retry_for_labels
 from batchfeed._sender import send_marker, send_one
 
@@ -34,7 +33,7 @@ def set_mix(
     As in `set_mix("intents", replay=0.5, general="10%")`. `shares` is for pools whose names cannot be keywords.
     """
     cluster = Cluster.at(bootstrap, registry, kafka_settings, registry_settings)
-    description = _describe(cluster, name)
+    description = read_description(cluster, name)
     changes = {pool: _share(description, pool, each) for pool, each in {**(shares or {}), **named_shares}.items()}
     live = description.live_shares | changes
     result = description.mix | live
@@ -71,24 +70,19 @@ def add_labels(
         raise TypeError("labels must be a list of names, even of one")
     names = list(dict.fromkeys(_label(each) for each in labels))
     cluster = Cluster.at(bootstrap, registry, kafka_settings, registry_settings)
-    description = _describe(cluster, name)
+    description = read_description(cluster, name)
     _check_labels(description, names)
     with cluster.requests():
         if new := [each for each in names if each not in description.labels]:
             key = ADDED_LABELS_KEY + str(uuid.uuid4()).encode()
             send_one(cluster, description.meta_topic, json.dumps(new).encode(), key=key)
-            description = _describe(cluster, name)  # Others may have added some too.
+            description = read_description(cluster, name)  # Others may have added some too.
         # Even with nothing new, since an earlier call may have stopped short of this.
         send_marker(cluster, description, "labels", {"batchfeed-feed": name})
         if _is_running(cluster, description) and not await_backlog(cluster, description):
             _log.warning("batchfeed: call add_labels again later, to retry what the feed has yet to reject")
         retry_for_labels(cluster, description)
     return description.labels
-
-
-def _describe(cluster: Cluster, name: str) -> Description:
-    with probing(cluster, trainer_group(name)) as probe:
-        return describe(probe, name)
 
 
 def _share(description: Description, pool: str, given: Any) -> float:
@@ -126,7 +120,7 @@ def _check_labels(description: Description, names: list[str]) -> None:
     if not description.label_fields:
         why = (
             "their number is the width of its tensors, or it learns none; add them to `labels` in the config, and use "
-            "another feed name, or run `batchfeed reset --keep-sentences` to batch its sentences anew"
+            "another feed name, or run `batchfeed reset --keep-sentences` to batch its sentences again"
             if description.labels
             else "it has none"
         )
@@ -137,5 +131,4 @@ def _check_labels(description: Description, names: list[str]) -> None:
 
 def _is_running(cluster: Cluster, description: Description) -> bool:
     admin = cluster.admin()
-    (group,) = admin.describe_consumer_groups([description.application], request_timeout=PATIENCE_SECONDS).values()
-    return bool(group.result().members)
+    return bool(ask_about_group(admin.describe_consumer_groups, description.application, PATIENCE_SECONDS).members)

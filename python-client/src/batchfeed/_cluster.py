@@ -1,11 +1,12 @@
 """Where Kafka and the registry are, and clients for them."""
 
+import concurrent.futures
 import json
 import logging
 import os
 import re
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,8 +22,9 @@ REGISTRY_VARIABLE = "BATCHFEED_REGISTRY"
 CONNECT_SECONDS = 5.0
 # Once the cluster has answered, a request outlasts a broker's restart or a change of leader.
 PATIENCE_SECONDS = 60.0
+_LONGEST_REQUEST_SECONDS = 3600.0  # librdkafka takes no more.
 
-# Each Feed and Poster, with its bootstrap address, so that a local stack can close them before it stops.
+# Each StepLoop and Poster, with its bootstrap address, so that a local stack can close them before it stops.
 CLIENTS: "weakref.WeakKeyDictionary[Any, str]" = weakref.WeakKeyDictionary()
 
 _kafka_log = logging.getLogger("batchfeed.kafka")
@@ -36,7 +38,7 @@ _CONSUMER_GUARANTEES = {
     "allow.auto.create.topics": False,
 }
 _PRODUCER_DEFAULTS = {
-    "compression.type": "lz4",
+    "compression.type": "zstd",
     "linger.ms": 20,
     "queue.buffering.max.kbytes": 64 * 1024,
     "delivery.timeout.ms": 60_000,
@@ -97,19 +99,23 @@ class Cluster:
             cause = self.explain(error.args[0], topic)
             raise Unreachable(f"Kafka at {self.bootstrap} failed a request: {cause}") from error
 
-    def explain(self, error: KafkaError, name: str | None = None, right: str = "Write") -> str:
-        """What the user can do about an error, met while using `right` on the topic or group `name`."""
+    def explain(self, error: KafkaError, name: str | None = None, operation: str = "Write") -> str:
+        """What the user can do about an error, met while doing `operation` on the topic or group `name`."""
         user = self.kafka_settings.get("sasl.username")
         lacks = f"the user {user!r} lacks" if user else "this client lacks"
         match error.code():
             case KafkaError.TOPIC_AUTHORIZATION_FAILED:
-                return f"{lacks} the right {right} on the topic {name}" if name else f"{lacks} a right on a topic"
+                return (
+                    f"{lacks} the {operation} permission on the topic {name}" if name else f"{lacks} a topic permission"
+                )
             case KafkaError.GROUP_AUTHORIZATION_FAILED:
-                return f"{lacks} the right {right} on the group {name}" if name else f"{lacks} a right on a group"
+                return (
+                    f"{lacks} the {operation} permission on the group {name}" if name else f"{lacks} a group permission"
+                )
             case KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
-                return f"{lacks} the right Write on the transactional ids that start with the feed's name and '.post.'"
+                return f"{lacks} the Write permission on the transactional ids that start with FEED_NAME.post."
             case KafkaError.CLUSTER_AUTHORIZATION_FAILED:  # An idempotent producer's first request.
-                return f"{lacks} the right Write on {f'the topic {name}' if name else 'the topic'}"
+                return f"{lacks} the Write permission on {f'the topic {name}' if name else 'the topic'}"
             case KafkaError._AUTHENTICATION:
                 return f"it refuses the login; check the sasl.* settings in kafka_settings= ({error.str()})"
             case KafkaError._SSL:
@@ -137,6 +143,19 @@ class Cluster:
                 raise Unreachable(
                     f"the schema registry at {url} failed: {error}. Check registry= and registry_settings="
                 ) from error
+
+
+def ask_about_group(request: Callable[..., Mapping[str, Any]], group: Any, seconds: float) -> Any:
+    """The answer to an admin client's request to a group's coordinator. After a timeout, use a new client.
+
+    The timeout is kept here, not in librdkafka: if its own runs out while the coordinator is away, it frees the request
+    twice when the coordinator returns, which aborts the process (librdkafka issue 4605).
+    """
+    (answer,) = request([group], request_timeout=_LONGEST_REQUEST_SECONDS).values()
+    try:
+        return answer.result(seconds)
+    except concurrent.futures.TimeoutError:
+        raise KafkaException(KafkaError(KafkaError._TIMED_OUT)) from None
 
 
 def is_about_the_group(error: KafkaError) -> bool:

@@ -1,13 +1,12 @@
 """A batch record's bytes to arrays or tensors."""
 
-import io
 from collections.abc import Callable
 from typing import Any
 
-import fastavro
 import numpy as np
 
 from batchfeed._batch import Batch
+from batchfeed._batch_avro import BatchAvro
 from batchfeed._cluster import Cluster
 from batchfeed._description import Description
 from batchfeed._errors import FeedError
@@ -22,18 +21,16 @@ class Decoder:
         self._packed = description.packed
         self._columns = description.columns
         self._wrap = wrap
-        self._schemas: dict[int, Any] = {}
+        self._schemas: dict[int, BatchAvro] = {}
 
     def decode(self, value: bytes, is_filler: bool) -> Batch:
         return self.batch(self.record(value), is_filler)
 
     def record(self, value: bytes) -> dict[str, Any]:
         """With the per-row lists that an older batch lacks, and with arrays by name as its tensors."""
-        body = io.BytesIO(value)
-        header = body.read(5)
-        if len(header) < 5 or header[0] != 0:
+        if len(value) < 5 or value[0] != 0:
             raise FeedError("a batch is not in Confluent's wire format; only the feed may write to its batch topic")
-        record: Any = fastavro.schemaless_reader(body, self._schema(int.from_bytes(header[1:], "big")))
+        record = self._schema(int.from_bytes(value[1:5], "big")).read(value, 5)
         for name, absent in (("sources", None), ("drawn", False), ("inputs", None)):
             record[name] = record.get(name) or [absent] * len(record["ids"])
         return {**record, "tensors": {tensor["name"]: _array(tensor) for tensor in record["tensors"]}}
@@ -52,13 +49,13 @@ class Decoder:
             word_axis=int(arrays["word_index"].max()) + 1 if "word_index" in arrays else 0,
         )
 
-    def _schema(self, schema_id: int) -> Any:
+    def _schema(self, schema_id: int) -> BatchAvro:
         """The writer's own schema, so that fields which a later release appends are read past."""
         if schema_id not in self._schemas:
             schema = self._cluster.schema(schema_id)
             if not isinstance(schema, dict) or str(schema.get("name")).rpartition(".")[2] != "Batch":
                 raise FeedError(f"schema {schema_id} is not a batch's: registry= must name the feed's own registry")
-            self._schemas[schema_id] = fastavro.parse_schema(schema)
+            self._schemas[schema_id] = BatchAvro(schema)
         return self._schemas[schema_id]
 
 

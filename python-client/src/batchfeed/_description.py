@@ -9,8 +9,9 @@ from typing import Any
 
 from confluent_kafka import OFFSET_BEGINNING
 
+from batchfeed._cluster import Cluster
 from batchfeed._errors import FeedError, UnknownFeed
-from batchfeed._probe import Probe
+from batchfeed._probe import Probe, probing
 
 _FORMAT = 1
 ADDED_LABELS_KEY = b"labels:"
@@ -61,15 +62,29 @@ class Description:
     def meta_topic(self) -> str:
         return f"{self.name}.meta"
 
+    @property
+    def reports_topic(self) -> str:
+        return f"{self.application}-reports"
+
+    @property
+    def relay_topics(self) -> list[str]:
+        """The internal topics, in the order in which a record passes those that its feed has."""
+        return [f"{self.application}-{relay}-repartition" for relay in ("intake", "admitted", "unnumbered")]
+
 
 def trainer_group(feed: str, trainer: str = "default") -> str:
     return f"{feed}.trainer.{trainer}"
 
 
+def read_description(cluster: Cluster, name: str) -> Description:
+    with probing(cluster, trainer_group(name)) as probe:
+        return describe(probe, name)
+
+
 def describe(probe: Probe, name: str) -> Description:
     topics = probe.topics()
     if f"{name}.meta" not in topics:
-        probe.require_right(f"{name}.meta")
+        probe.require_permission(f"{name}.meta")
         stems = (topic.removesuffix(".meta") for topic in topics if topic.endswith(".meta"))
         feeds = [stem for stem in stems if f"{stem}.batches" in topics]
         nearest = difflib.get_close_matches(name, feeds, n=10, cutoff=0)

@@ -10,7 +10,7 @@ class Unreachable(FeedError, ConnectionError):
 
 
 class Forbidden(Unreachable):
-    """Kafka refused the login, or the user lacks a right."""
+    """Kafka refused the login, or the user lacks a permission."""
 
 
 class UnknownFeed(FeedError, LookupError):
@@ -30,7 +30,7 @@ class FingerprintChanged(FeedError):
 
 
 class IdleTimeout(FeedError, TimeoutError):
-    """No step came within `idle_timeout`. Nothing is lost: iterating again goes on waiting."""
+    """No step came within `idle_timeout`. Nothing is lost: iterating again keeps waiting."""
 
 
 class BadSentence(FeedError, ValueError):

@@ -32,7 +32,7 @@ def score(trainer: Any, feed: Feed, loss_only: bool, ignore_keys: list[str] | No
     for batch in feed:
         # A filler goes through the model too, since a sharded model needs every rank.
         is_scored = batch.weight and not all(batch.drawn)
-        fresh = _without_drawn(batch, feed._description.packed) if is_scored and any(batch.drawn) else batch
+        fresh = _without_drawn(batch, feed._loop.description.packed) if is_scored and any(batch.drawn) else batch
         if not is_scored:
             fresh.weight = 0.0
         loss, logits, labels = trainer.prediction_step(model, fresh, loss_only, ignore_keys=ignore_keys)

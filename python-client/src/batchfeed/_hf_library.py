@@ -1,6 +1,5 @@
 """What the trainers of TRL and of sentence-transformers have in common on a feed."""
 
-import logging
 from typing import Any, ClassVar
 
 from batchfeed._batch import Batch
@@ -8,6 +7,7 @@ from batchfeed._errors import FeedError
 from batchfeed._feed import Feed
 from batchfeed._hf_options import refuse_ignored_options
 from batchfeed._ids import require_same_tokens
+from batchfeed._warn_once import WarnOnce
 from batchfeed.hf import FeedTrainer
 
 
@@ -17,7 +17,7 @@ class LibraryFeedTrainer(FeedTrainer):
     _task: ClassVar[str]
 
     def __init__(self, *positional: Any, **keywords: Any) -> None:
-        self._warnings: set[str] = set()
+        self._warn_once = WarnOnce()
         super().__init__(*positional, **keywords)
         if isinstance(self.train_dataset, Feed):
             require_same_tokens(self.train_dataset, getattr(self.processing_class, "tokenizer", self.processing_class))
@@ -29,7 +29,7 @@ class LibraryFeedTrainer(FeedTrainer):
         for each in (feed, *(evaluation.values() if isinstance(evaluation, dict) else [evaluation])):
             if isinstance(each, Feed):
                 self._require_task(each)
-        refuse_ignored_options(given.get("args"), given, is_packed=feed is not None and feed._description.packed)
+        refuse_ignored_options(given.get("args"), given, is_packed=feed is not None and feed._loop.description.packed)
         return super()._constructor_arguments(given)
 
     def _shared_out(self, feed: Feed) -> Feed:
@@ -40,13 +40,8 @@ class LibraryFeedTrainer(FeedTrainer):
         return len(batch.ids)
 
     def _require_task(self, feed: Feed) -> None:
-        if feed._description.task != self._task:
+        if feed._loop.description.task != self._task:
             raise FeedError(
                 f"{self._stock.__name__} needs a feed with `task: {self._task}`, "
-                f"and {feed.name} has {feed._description.task}"
+                f"and {feed.name} has {feed._loop.description.task}"
             )
-
-    def _warn_once(self, message: str) -> None:
-        if message not in self._warnings:
-            self._warnings.add(message)
-            logging.getLogger("batchfeed").warning("batchfeed: %s", message)

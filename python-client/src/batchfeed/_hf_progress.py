@@ -17,11 +17,11 @@ class Progress(TrainerCallback):
 
     def begin(self, feed: Feed, epochs: int = 0) -> None:
         self._feed = feed
-        self._before = self._after = feed._position  # Around the update that was taken last.
+        self._before = self._after = feed._loop.position  # Around the update that was taken last.
         self._taken_at = 0  # The updates that had been made by then.
-        self._first_end = feed._position.ends - epochs
+        self._first_end = feed._loop.position.ends - epochs
         self._first_epoch = epochs
-        self._unlogged = feed._position.number
+        self._unlogged = feed._loop.position.number
         self.is_finished = False
         self.epoch_marks: list[int] = []  # The updates made where each epoch begins and ends, if that is known.
 
@@ -38,7 +38,7 @@ class Progress(TrainerCallback):
         return {"first_batch": first, "last_batch": self._unlogged - 1} if first < self._unlogged else {}
 
     def saved(self, state: TrainerState) -> dict[str, Any]:
-        return {"feed": self._feed._state_at(self.trained(state)), "epochs": self.epochs(state)}
+        return {"feed": self._feed._loop.state_at(self.trained(state)), "epochs": self.epochs(state)}
 
     def __iter__(self) -> Iterator[Batch]:
         # Trainer gives up at an empty epoch, as follows a checkpoint made at an epoch's last step.
@@ -55,7 +55,7 @@ class Progress(TrainerCallback):
         batches = list(itertools.islice(epoch, count))
         if self._feed.stopped:
             return []
-        self._after = self._feed._position
+        self._after = self._feed._loop.position
         if not batches:
             self._before = self._after
         return batches
@@ -63,14 +63,14 @@ class Progress(TrainerCallback):
     def give_back(self, state: TrainerState) -> bool:
         """Lets the batches of an unfinished update come again, and says whether there were any."""
         self._before = self._after = self.trained(state)
-        is_ahead = self._feed._position != self._before
+        is_ahead = self._feed._loop.position != self._before
         if is_ahead:
-            self._feed._return_to(self._before)
+            self._feed._loop.return_to(self._before)
         return is_ahead
 
     def pass_ends(self, epochs: int) -> None:
         """Trainer stops at its last update, before the end marker, which a later run would take for an epoch."""
-        for _ in range(self._first_end + epochs - self._feed._position.ends):
+        for _ in range(self._first_end + epochs - self._feed._loop.position.ends):
             next(iter(self._feed), None)
 
     def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
@@ -94,4 +94,4 @@ class Progress(TrainerCallback):
 
     def _has_all_epochs(self) -> bool:
         """They can end before `max_steps`, if batches have been forgotten since their steps were counted."""
-        return 0 < len(self.epoch_marks) <= self._feed._position.ends - self._first_end - self._first_epoch + 1
+        return 0 < len(self.epoch_marks) <= self._feed._loop.position.ends - self._first_end - self._first_epoch + 1

@@ -9,12 +9,12 @@ from batchfeed._feed import Feed
 
 def require_same_ids(evaluation: Feed, training: object, model: Any) -> None:
     """An evaluation feed has a config of its own, so its ids may mean something else than those the model learned."""
-    if evaluation._accepts_new_fingerprint:
+    if evaluation._loop.accepts_new_fingerprint:
         return
     if not isinstance(training, Feed):
         other, difference = "the model's id2label", _moved_label(evaluation, model)
     else:
-        other, ours, theirs = training.name, evaluation._description, training._description
+        other, ours, theirs = training.name, evaluation._loop.description, training._loop.description
         pairs = enumerate(zip(evaluation.labels, training.labels, strict=False))
         difference = next((f"label {id_} is {a!r}, not {b!r}" for id_, (a, b) in pairs if a != b), None)
         if ours.encoding != theirs.encoding:
@@ -30,7 +30,7 @@ def require_same_ids(evaluation: Feed, training: object, model: Any) -> None:
 
 def require_same_tokens(feed: Feed, tokenizer: Any) -> None:
     """`tokenizer` is the model's, which may have further tokens."""
-    if feed._accepts_new_fingerprint:
+    if feed._loop.accepts_new_fingerprint:
         return
     try:
         ours, theirs = feed.tokenizer().get_vocab(), tokenizer.get_vocab()

@@ -20,7 +20,7 @@ def meant(posted: str, description: Description) -> str:
 
 
 def advice_on(unknown: str, description: Description) -> str:
-    """What may mend an unknown label, beginning with a semicolon; empty if nothing does."""
+    """What may fix an unknown label, beginning with a semicolon; empty if nothing does."""
     if _NUMBER.fullmatch(unknown) and not any(map(_NUMBER.fullmatch, description.labels)):
         is_set = description.numbered_labels
         return "" if is_set else "; if a number is a label's place in 'labels', set 'numbered-labels: true'"

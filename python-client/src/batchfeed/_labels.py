@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 
 from batchfeed._cluster import Cluster
-from batchfeed._description import Description, describe, trainer_group
+from batchfeed._description import Description, describe, read_description, trainer_group
 from batchfeed._errors import FeedError
 from batchfeed._prefetch import Step
 from batchfeed._probe import probing
@@ -37,8 +37,7 @@ class Labels:
         count = max(ranks.gather(max(self._count_for(step, ranks), len(self.names))))
         name = self._description.name
         if count > len(self.names):
-            with probing(self._cluster, trainer_group(name)) as probe:
-                newest = describe(probe, name).labels
+            newest = read_description(self._cluster, name).labels
             if len(newest) < count:
                 raise FeedError(f"a batch was made with {count} labels, but {name} now has only {len(newest)}")
             self.names = newest[:count]

@@ -1,19 +1,16 @@
 """Warns of what the feed will make of a post, as far as its description tells."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from batchfeed._cluster import Cluster
-from batchfeed._description import Description, describe, trainer_group
+from batchfeed._description import Description
 from batchfeed._errors import FeedError
 from batchfeed._label_numbers import advice_on, meant
-from batchfeed._probe import probing
 from batchfeed._sentences import COLUMNS
+from batchfeed._warn_once import WarnOnce
 
-_log = logging.getLogger("batchfeed")
 # A mistake in the options shows early, so only the beginning is judged.
 _FIRST = 1000
 
@@ -26,11 +23,6 @@ def labels_of(sentence: Mapping[str, Any], description: Description) -> Iterator
         yield from (name for name in names if name not in description.ignored_labels)
 
 
-def read_labels(cluster: Cluster, name: str) -> Iterable[str]:
-    with probing(cluster, trainer_group(name)) as probe:
-        return describe(probe, name).labels
-
-
 class Lookout:
     """Gives each kind of warning once."""
 
@@ -41,7 +33,7 @@ class Lookout:
         self._met = set(description.labels)
         self._looks = ThreadPoolExecutor(1, "batchfeed-lookout")  # A send must not wait for Kafka.
         self._last_look: Future[None] | None = None
-        self._warned: set[str] = set()
+        self._warn = WarnOnce()
         is_optional = "target" in (description.reads or ()) and all(need[0] != "target" for need in description.needs)
         self._watches_targets = is_optional and not description.join
         self._first_has_target: bool | None = None
@@ -65,9 +57,9 @@ class Lookout:
         for need in (*self._description.needs, *([name] for name in self._description.columns)):
             if present.isdisjoint(need):
                 self._warn(
-                    "missing-field",
                     f"sentence {index} has no {need[0]!r}, so the feed will reject it and any like it; "
                     f"if your column has another name, pass fields={{{need[0]!r}: COLUMN}}",
+                    kind="missing-field",
                 )
 
     def _check_labels(self, index: int, sentence: Mapping[str, Any]) -> None:
@@ -79,16 +71,16 @@ class Lookout:
 
     def _look_again(self, index: int, label: str) -> None:
         """The label may have been added since the last look."""
-        if "unknown-label" in self._warned or label in self._labels:
+        if "unknown-label" in self._warn.given or label in self._labels:
             return
         with suppress(FeedError):
             self._labels = set(self._newest_labels())
         if label not in self._labels:
             fix = advice_on(label, self._description)
             self._warn(
-                "unknown-label",
                 f"sentence {index} has the label {label!r:.60}, which the feed lacks, "
                 f"so the feed will reject it and any like it{fix}",
+                kind="unknown-label",
             )
 
     def _check_target(self, index: int, has_target: bool) -> None:
@@ -96,12 +88,7 @@ class Lookout:
             self._first_has_target = has_target
         elif has_target != self._first_has_target:
             self._warn(
-                "target",
                 f"only some sentences have a 'target' (sentence {index} is the first to differ); "
                 "of those that have none, the whole text is learned",
+                kind="target",
             )
-
-    def _warn(self, kind: str, message: str) -> None:
-        if kind not in self._warned:
-            self._warned.add(kind)
-            _log.warning("batchfeed: %s", message)

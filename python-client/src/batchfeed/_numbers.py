@@ -8,7 +8,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from confluent_kafka import KafkaError, KafkaException, Producer
@@ -25,7 +25,7 @@ _CLOSE_SECONDS = 3.0
 _OLDER_BYTES_A_SECOND = 4000
 _MOST_NAMES = 32
 _MOST_WAITING = 100_000
-# A record replaces its key's last, so one that comes twice does no harm, and idempotence may need a further right.
+# A record replaces its key's last, so one that comes twice does no harm, and idempotence may need a further permission.
 _PRODUCER = {"enable.idempotence": False, "max.in.flight": 1, "linger.ms": 0, "allow.auto.create.topics": False}
 
 
@@ -44,6 +44,18 @@ class Run:
     older_due: float = 0.0
 
 
+class _Held(NamedTuple):
+    """Reported numbers: an array or a tensor that nothing else refers to."""
+
+    copy: Any
+    arrival: Any = None  # A CUDA event, before which the copy is not filled.
+
+    def values(self) -> list[float]:
+        if self.arrival is not None:
+            self.arrival.synchronize()
+        return [float(each) for each in self.copy.reshape(-1).tolist()]
+
+
 class Numbers:
     """Best effort, on a thread and a connection of its own: the trainer only ever appends to a queue."""
 
@@ -52,7 +64,7 @@ class Numbers:
         self._topic = topic
         self._warn = warn
         self._names: set[str] = set()
-        self._waiting: deque[tuple[Run, Rows, str, Any]] = deque(maxlen=_MOST_WAITING)
+        self._waiting: deque[tuple[Run, Rows, str, _Held]] = deque(maxlen=_MOST_WAITING)
         self._runs: list[Run] = []
         self._producer: Producer | None = None
         self._retry_at = 0.0
@@ -98,12 +110,11 @@ class Numbers:
 
     def _gather(self) -> None:
         for _ in range(len(self._waiting)):
-            run, rows, name, value = self._waiting.popleft()
+            run, rows, name, held = self._waiting.popleft()
             if not self._runs or self._runs[-1] is not run:
                 self._runs.append(run)
             try:
-                values = [value] if isinstance(value, float) else [float(each) for each in value.reshape(-1).tolist()]
-                run.curves.add(name[:LONGEST_NAME], rows, values)
+                run.curves.add(name[:LONGEST_NAME], rows, held.values())
             except Exception as error:
                 self._leave_out(name, error)
 
@@ -156,12 +167,19 @@ class Numbers:
         self._warn(f"status and the page will not show the reported numbers: {cause}")
 
 
-def _held(value: Any, rows: int) -> Any:
+def _held(value: Any, rows: int) -> _Held:
     """A copy that keeps no graph, and that later steps cannot change. Making it waits for no device."""
     if isinstance(value, int | float):
-        return float(value)
-    if not hasattr(value, "detach"):
+        return _Held(np.float64(value))
+    is_tensor = hasattr(value, "detach")
+    if not is_tensor:
         value = np.asarray(value)
     if math.prod(value.shape) not in (1, rows):
         raise ValueError(f"the shape {list(value.shape)} is not that of {rows} rows")
-    return value.detach().clone() if hasattr(value, "detach") else value.copy()
+    if is_tensor and value.is_cuda:
+        import torch
+
+        # Queued on the trainer's stream. The sending thread's own would not wait for the work that makes the value.
+        copy = value.detach().to("cpu", non_blocking=True)
+        return _Held(copy, torch.cuda.current_stream(value.device).record_event())
+    return _Held(value.detach().clone() if is_tensor else value.copy())

@@ -4,15 +4,14 @@ import threading
 import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
-from functools import partial
 from typing import Any, Literal
 
 from batchfeed._ahead import pacing
 from batchfeed._cluster import CLIENTS, PATIENCE_SECONDS, Cluster
-from batchfeed._description import describe, trainer_group
+from batchfeed._description import describe, read_description, trainer_group
 from batchfeed._encode import encoder
 from batchfeed._errors import BadSentence
-from batchfeed._lookout import Lookout, read_labels
+from batchfeed._lookout import Lookout
 from batchfeed._probe import probing
 from batchfeed._progress import with_progress
 from batchfeed._sender import Sender, partition_of, send_marker
@@ -45,16 +44,16 @@ class Poster:
         kafka_settings: Mapping[str, Any] | None = None,
         registry_settings: Mapping[str, Any] | None = None,
     ) -> None:
-        self._cluster = Cluster.at(bootstrap, registry, kafka_settings, registry_settings)
+        self._cluster = cluster = Cluster.at(bootstrap, registry, kafka_settings, registry_settings)
         with probing(self._cluster, trainer_group(name)) as probe:
             self._description = describe(probe, name)
             topic, partitions = self._description.sentences_topic, range(self._description.sentence_partitions)
+            probe.require_permission(topic, "Write")
             # Starting at the emptiest keeps many small posts even too.
-            probe.require_right(topic, "Write")
             self._first_partition = min(partitions, key=lambda partition: probe.offsets(topic, partition)[1])
         self._rows = RowReader(self._description, fields or {}, features, chat_template)
         self._encode = encoder(self._cluster, self._description)
-        self._lookout = Lookout(self._description, partial(read_labels, self._cluster, name))
+        self._lookout = Lookout(self._description, lambda: read_description(cluster, name).labels)
         self._defaults = {} if source is None else {"source": source}
         self._max_block = max_block
         self._count = 0
@@ -69,7 +68,7 @@ class Poster:
 
         Raises:
             BadSentence: It cannot be written.
-            Unreachable: Kafka has refused earlier sentences, or has been away until the queue was full.
+            Unreachable: Kafka has refused earlier sentences, or has been unavailable until the queue was full.
         """
         self._check_usable()
         with self._lock:

@@ -48,7 +48,7 @@ class PostedLog:
         self._topics = {form["topic"]: TopicDecoder(cluster, description, form) for form in (own, *reading["inputs"])}
         counts = probe.topics()
         for topic in self._topics.keys() - counts.keys():
-            probe.require_right(topic)
+            probe.require_permission(topic)
         self.partitions = {topic: counts.get(topic, 0) for topic in self._topics}
 
     def ranges(self) -> dict[tuple[str, int], range]:

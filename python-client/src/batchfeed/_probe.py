@@ -30,7 +30,7 @@ _NOT_LED_YET = (
 _Answer = TypeVar("_Answer")
 
 
-def _once_led(request: Callable[[], _Answer]) -> _Answer:
+def once_led(request: Callable[[], _Answer]) -> _Answer:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:
@@ -65,20 +65,20 @@ class Probe:
             ) from None
         return {name: len(topic.partitions) for name, topic in topics.items()}
 
-    def require_right(self, topic: str, right: str = "Read") -> None:
-        """Kafka lists only the topics that the user has a right on, so one that seems missing may be forbidden."""
+    def require_permission(self, topic: str, operation: str = "Read") -> None:
+        """Kafka lists only the topics that the user has a permission on, so one that seems missing may be forbidden."""
         error = self._consumer.list_topics(topic, timeout=CONNECT_SECONDS).topics[topic].error
         if error is not None and error.code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
-            raise self._refused(error, topic, right)
+            raise self._refused(error, topic, operation)
 
     def offsets(self, topic: str, partition: int) -> tuple[int, int]:
         """The first offset kept, and the one after the last that is committed."""
         asked = TopicPartition(topic, partition)
         try:
-            return _once_led(lambda: self._consumer.get_watermark_offsets(asked, timeout=PATIENCE_SECONDS))
+            return once_led(lambda: self._consumer.get_watermark_offsets(asked, timeout=PATIENCE_SECONDS))
         except KafkaException as failure:
             if failure.args[0].code() in (KafkaError._UNKNOWN_PARTITION, KafkaError.TOPIC_AUTHORIZATION_FAILED):
-                self.require_right(topic)
+                self.require_permission(topic)
             raise
 
     def offset_after(self, topic: str, partition: int, timestamp: int) -> int:
@@ -92,7 +92,7 @@ class Probe:
         """What this probe's group has committed; negative if nothing."""
         asked = [TopicPartition(topic, partition)]
         with self._using(self._group, "Describe"):
-            return _once_led(lambda: self._consumer.committed(asked, timeout=PATIENCE_SECONDS))[0].offset
+            return once_led(lambda: self._consumer.committed(asked, timeout=PATIENCE_SECONDS))[0].offset
 
     def first(self, topic: str, partition: int, offset: int) -> Message | None:
         """The first committed record at or after `offset`."""
@@ -133,16 +133,16 @@ class Probe:
         raise Unreachable(f"Kafka at {self._cluster.bootstrap} sent nothing of {topic} for {PATIENCE_SECONDS:g} s")
 
     @contextmanager
-    def _using(self, name: str, right: str = "Read") -> Iterator[None]:
+    def _using(self, name: str, operation: str = "Read") -> Iterator[None]:
         try:
             yield
         except KafkaException as failure:
             if failure.args[0].code() in (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.GROUP_AUTHORIZATION_FAILED):
-                raise self._refused(failure.args[0], name, right) from None
+                raise self._refused(failure.args[0], name, operation) from None
             raise
 
-    def _refused(self, error: KafkaError, name: str | None = None, right: str = "Read") -> Forbidden:
-        return Forbidden(f"Kafka at {self._cluster.bootstrap}: {self._cluster.explain(error, name, right)}")
+    def _refused(self, error: KafkaError, name: str | None = None, operation: str = "Read") -> Forbidden:
+        return Forbidden(f"Kafka at {self._cluster.bootstrap}: {self._cluster.explain(error, name, operation)}")
 
 
 @contextmanager

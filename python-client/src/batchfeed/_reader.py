@@ -197,8 +197,8 @@ class Reader:
 
     def _lost(self, number: int) -> PositionLost:
         return PositionLost(
-            f"{self._topic} no longer goes on with batch {number}: trim or retention has deleted it, "
-            "or the topic was deleted or made anew"
+            f"{self._topic} no longer has batch {number}: trim or retention has deleted it, "
+            "or the topic was deleted or recreated"
         )
 
     def _warn_of_outage(self, error: KafkaError) -> None:

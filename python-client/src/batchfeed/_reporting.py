@@ -1,16 +1,14 @@
 """A Feed's side of `report()`."""
 
-import logging
 from collections.abc import Mapping
 from typing import Any
 
 from batchfeed._batch import Batch
 from batchfeed._cluster import Cluster
 from batchfeed._numbers import Numbers, Run
+from batchfeed._position_reporter import DEFAULT_TRAINER, Reporter
 from batchfeed._ranks import Ranks
-from batchfeed._report import DEFAULT_TRAINER, Reporter
-
-_log = logging.getLogger("batchfeed")
+from batchfeed._warn_once import WarnOnce
 
 
 class Reporting:
@@ -22,7 +20,7 @@ class Reporting:
         self._trainer = trainer
         self._run: Run | None = None
         self._numbers: Numbers | None = None
-        self._warned: set[str] = set()
+        self._warn = WarnOnce()
 
     def begin(self, ranks: Ranks, start: int, reporter: Reporter | None) -> None:
         """The Feed begins to read at this batch. Only rank 0 has a reporter."""
@@ -42,8 +40,3 @@ class Reporting:
         if self._numbers:
             self._numbers.close()
             self._numbers = None
-
-    def _warn(self, message: str) -> None:
-        if message not in self._warned:
-            self._warned.add(message)
-            _log.warning("batchfeed: %s", message)

@@ -20,7 +20,7 @@ _WIRE_HEADER = 5
 
 
 class EpochReview:
-    """Best effort: a trainer needs no right on the rejected topic."""
+    """Best effort: a trainer needs no permission on the rejected topic."""
 
     def __init__(self, cluster: Cluster, description: Description) -> None:
         self._cluster = cluster

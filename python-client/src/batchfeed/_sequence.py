@@ -78,7 +78,7 @@ class Sequence:
     def __init__(self, probe: Probe, description: Description) -> None:
         self._probe = probe
         self._topic = description.batches_topic
-        self._counter_topic = f"{description.name}.batchfeed-sequence-changelog"
+        self._counter_topic = f"{description.application}-sequence-changelog"
         self._partitions = description.batch_partitions
 
     def reached(self) -> Position:
@@ -119,7 +119,7 @@ class Sequence:
             elif end := self.end(count):
                 yield end.number
             else:
-                raise PositionLost(f"trim or retention has deleted end {count} from {self._topic}")
+                raise PositionLost(f"trim or retention has deleted end marker {count} from {self._topic}")
 
     def locate(self, start: str | int) -> Position:
         """Where Feed's `start` lies."""
@@ -157,7 +157,7 @@ class Sequence:
         if kept is None:
             raise PositionLost(
                 f"trim or retention has deleted the position before batch {position.number} from {self._topic}. "
-                f"To go on without what is lost, pass start={max(first.number for first in oldest.values())} or "
+                f"To continue without what is lost, pass start={max(first.number for first in oldest.values())} or "
                 'start="oldest", and load no state'
             )
         return kept

@@ -1,11 +1,11 @@
-"""Keeps what is forgotten from a trainer. It needs no right beyond Read on the meta topic."""
+"""Keeps what is forgotten from a trainer. It needs no permission beyond Read on the meta topic."""
 
 import json
 import threading
 from contextlib import closing
 from typing import Any
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, TopicPartition
 
 from batchfeed._batch import Batch
 from batchfeed._cluster import PATIENCE_SECONDS, Cluster
@@ -68,7 +68,8 @@ class Sieve:
     def _follow(self, consumer: Consumer) -> None:
         topic = self._description.meta_topic
         consumer.list_topics(topic, timeout=PATIENCE_SECONDS)
-        consumer.assign([TopicPartition(topic, 0, OFFSET_BEGINNING)])
+        partition = TopicPartition(topic, 0, OFFSET_BEGINNING)
+        consumer.assign([partition])
         meta: dict[bytes, bytes] = {}
         has_changed = False
         while not self._closed.is_set():
@@ -77,7 +78,7 @@ class Sieve:
             error, key, value = message.error(), message.key() or b"", message.value()
             if error is None and value and (key == LAYOUT_KEY or key.startswith(KEY_PREFIX)):
                 meta[key], has_changed = value, True
-            elif error is not None and error.code() == KafkaError._PARTITION_EOF:
+            if _is_last(message, consumer, partition):
                 if has_changed:
                     self._known, has_changed = (Forgotten(meta), _layout_in(meta)), False
                 self.is_ready.set()
@@ -85,6 +86,13 @@ class Sieve:
                 raise Forbidden(f"Kafka at {self._cluster.bootstrap}: {self._cluster.explain(error, topic, 'Read')}")
             elif error is not None and not self.is_ready.is_set() and error.code() in GONE:
                 raise PositionLost(f"{topic} has been deleted")
+
+
+def _is_last(message: Message, consumer: Consumer, partition: TopicPartition) -> bool:
+    """The event for a partition's end comes only with the next fetch, for which the broker waits half a second."""
+    if error := message.error():
+        return error.code() == KafkaError._PARTITION_EOF
+    return (message.offset() or 0) + 1 == consumer.get_watermark_offsets(partition, cached=True)[1]
 
 
 def _layout_in(meta: dict[bytes, bytes]) -> Any:

@@ -37,7 +37,7 @@ class State:
             description = describe(probe, name)
             if self.topic_id != description.batches_topic_id:
                 raise PositionLost(
-                    f"{description.batches_topic} was made anew since this state was saved, or this is another "
+                    f"{description.batches_topic} was recreated since this state was saved, or this is another "
                     "cluster, so its numbers name other batches. To train on them, load no state for the feed"
                 )
             if self.fingerprint != description.fingerprint and not accepts_new_fingerprint:
@@ -47,7 +47,7 @@ class State:
             reached = sequence.reached_if_known() or self.position
         if self.number > reached.number or self.ends > reached.ends:
             raise PositionLost(
-                f"this state is at batch {self.number} after {self.ends} ends, but {description.batches_topic} "
+                f"this state is at batch {self.number} after {self.ends} end markers, but {description.batches_topic} "
                 f"has only come to batch {reached.number} after {reached.ends}; the topic has lost records"
             )
         return description

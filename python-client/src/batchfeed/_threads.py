@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
+from batchfeed._position_reporter import Reporter
 from batchfeed._prefetch import Prefetcher
-from batchfeed._report import Reporter
 from batchfeed._reporting import Reporting
 
 
 @dataclass
 class Threads:
-    """Kept apart from the Feed, so that dropping the Feed ends them."""
+    """Kept apart from their StepLoop, so that dropping that ends them."""
 
     prefetcher: Prefetcher | None = None
     reporter: Reporter | None = None

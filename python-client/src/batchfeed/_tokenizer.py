@@ -33,7 +33,7 @@ def _read(cluster: Cluster, description: Description) -> Any:
     topic = f"{description.application}-tokenizer"
     with probing(cluster, trainer_group(description.name)) as probe:
         if topic not in probe.topics():
-            probe.require_right(topic)
+            probe.require_permission(topic)
             raise FeedError(
                 f"{description.name} has no Hugging Face tokenizer to give: it has another kind, or has not been "
                 "started since it was upgraded"

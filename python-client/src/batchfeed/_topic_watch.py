@@ -1,4 +1,4 @@
-"""Notices that the batch topic was deleted or made anew, which a consumer would sit out in silence."""
+"""Notices that the batch topic was deleted or recreated, which a consumer would sit out in silence."""
 
 import base64
 import struct

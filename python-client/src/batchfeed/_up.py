@@ -40,7 +40,7 @@ def up(
 
     Args:
         configs: Paths of feed.yaml files, or dicts with the same keys. A dict's paths start at the working directory.
-        data: The folder that keeps the topics, and from which a later stack carries on. None keeps nothing.
+        data: The folder that keeps the topics, and from which a later stack continues. None keeps nothing.
         port, registry_port: Of Kafka and the registry; 0 takes a free one.
         metrics_port: Of the page and the metrics. By default the config's, or a free one.
     """

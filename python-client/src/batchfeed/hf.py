@@ -99,7 +99,7 @@ class FeedTrainer(Trainer):
         if not isinstance(chosen, Feed):
             return super().get_eval_dataloader(eval_dataset)
         if not chosen.replay:
-            raise FeedError("an evaluation feed needs replay=True, or the second evaluation would wait for ever")
+            raise FeedError("an evaluation feed needs replay=True, or the second evaluation would wait forever")
         return self._shared_out(chosen)
 
     def get_test_dataloader(self, test_dataset: Any) -> Any:

@@ -47,7 +47,7 @@ class FeedDataModule(lightning.LightningDataModule):
             if name == "train" and feed.replay:
                 raise FeedError("train= must be a Feed without replay=True")
             if name != "train" and not feed.replay:
-                raise FeedError(f"{name}= needs a Feed with replay=True, or its second pass would wait for ever")
+                raise FeedError(f"{name}= needs a Feed with replay=True, or its second pass would wait forever")
             if name != "train" and train is not None:
                 require_same_ids(feed, train, None)
         # Lightning takes a hook that is not overridden to mean that there is no such data.

@@ -3,13 +3,15 @@
 import logging
 import threading
 import time
+from contextlib import closing
 from typing import NamedTuple
 
 from confluent_kafka import ConsumerGroupTopicPartitions, KafkaError, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient
 
-from batchfeed._cluster import CONNECT_SECONDS, Cluster
+from batchfeed._cluster import CONNECT_SECONDS, Cluster, ask_about_group
 from batchfeed._description import Description, trainer_group
+from batchfeed._group_offsets import GroupOffsets
 
 DEFAULT_TRAINER = "default"
 
@@ -38,6 +40,7 @@ class Reporter:
     ) -> None:
         self.number = number
         self._cluster = cluster
+        self._groups = GroupOffsets(cluster)
         self._description = description
         self._name = trainer
         self._has_name = trainer != DEFAULT_TRAINER
@@ -58,6 +61,10 @@ class Reporter:
             self._thread.join(2)
 
     def _run(self) -> None:
+        with closing(self._groups):
+            self._report_until_closed()
+
+    def _report_until_closed(self) -> None:
         admin = self._cluster.admin()
         is_named = self._has_name
         is_last = False
@@ -65,8 +72,9 @@ class Reporter:
         while True:
             try:
                 admin.poll(0)  # Drains the client's log.
-                if not is_named and (not self._has_name or (written and self._read(admin, self._name) != written)):
-                    self._name, self._has_name = self._choose(admin), True
+                if not is_named and (not self._has_name or (written and self._read(self._name) != written)):
+                    self._name, self._has_name = self._choose(), True
+                    self._groups.close()  # Choosing opened a consumer for each name that it tried.
                     self._resumed_at = None
                 written = None  # A commit that fails may have been made all the same.
                 written = self._write(admin)
@@ -77,17 +85,19 @@ class Reporter:
                         "batchfeed: status will not show this trainer: %s. trainer=None reports nothing", cause
                     )
                     return
-                _log.debug("could not report the position as %s: %s", self._name, failure)
+                _log.debug("could not report the position as %s: %s", self._name, failure.args[0])
+                if failure.args[0].code() == KafkaError._TIMED_OUT:
+                    admin = self._cluster.admin()
             if is_last:
                 return
             is_last = self._closed.wait(_INTERVAL_SECONDS)
 
-    def _choose(self, admin: AdminClient) -> str:
+    def _choose(self) -> str:
         used: dict[str, _Report] = {}
         unused = None
         for name in _DEFAULT_NAMES:
             try:
-                report = self._read(admin, name)
+                report = self._read(name)
             except KafkaException as failure:
                 if failure.args[0].code() != KafkaError.GROUP_AUTHORIZATION_FAILED:
                     raise
@@ -103,22 +113,18 @@ class Reporter:
                 return min(left, key=lambda name: abs(used[name].number - start))
         return unused or min(_DEFAULT_NAMES[1:], key=lambda name: used[name].time)
 
-    def _read(self, admin: AdminClient, name: str) -> _Report | None:
-        asked = ConsumerGroupTopicPartitions(self._group(name), [TopicPartition(self._description.batches_topic, 0)])
-        (answer,) = admin.list_consumer_group_offsets([asked], request_timeout=CONNECT_SECONDS).values()
-        (commit,) = answer.result().topic_partitions
+    def _read(self, name: str) -> _Report | None:
+        (commit,) = self._groups.read(self._group(name), self._description.batches_topic, 1, CONNECT_SECONDS)
         number = (commit.metadata or "").strip("\0")
         return _Report(commit.offset, int(number)) if commit.offset >= 0 and number.isdecimal() else None
 
     def _write(self, admin: AdminClient) -> _Report:
         report = _Report(int(time.time()), self.number)
         commit = TopicPartition(self._description.batches_topic, 0, report.time, str(report.number))
-        step = TopicPartition(
-            self._description.meta_topic, 0, self._world_size
-        )  # `post --ahead` must allow a whole one.
+        # `post --ahead` must allow a whole step.
+        step = TopicPartition(self._description.meta_topic, 0, self._world_size)
         asked = ConsumerGroupTopicPartitions(self._group(self._name), [commit, step])
-        (answer,) = admin.alter_consumer_group_offsets([asked], request_timeout=CONNECT_SECONDS).values()
-        for each in answer.result().topic_partitions:
+        for each in ask_about_group(admin.alter_consumer_group_offsets, asked, CONNECT_SECONDS).topic_partitions:
             if each.error:
                 raise KafkaException(each.error)
         return report
