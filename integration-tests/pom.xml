@@ -10,6 +10,8 @@
 
   <properties>
     <apicurio.version>2.3.1.Final</apicurio.version>
+    <!-- Only the long campaign runs long enough to repay the optimizing compiler, which is tier 4. -->
+    <it.tier>1</it.tier>
   </properties>
 
   <dependencies>
@@ -79,7 +81,7 @@
         <configuration>
           <!-- The tests spend much of their time waiting for timeouts. -->
           <forkCount>2</forkCount>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx2g</argLine>
+          <argLine>-XX:TieredStopAtLevel=${it.tier} -XX:+UseSerialGC -Xmx2g</argLine>
           <systemPropertyVariables>
             <batchfeed.root>${project.basedir}/..</batchfeed.root>
             <it.folder>${project.build.directory}/it/${surefire.forkNumber}</it.folder>

@@ -3,6 +3,7 @@ package batchfeed.it;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import ai.djl.huggingface.tokenizers.HuggingFaceTokenizer;
+import ai.djl.huggingface.tokenizers.jni.TokenizersLibrary;
 import batchfeed.kafka.Cluster;
 import batchfeed.registry.SchemaId;
 import batchfeed.registry.WriterSchema;
@@ -11,7 +12,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -20,6 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -36,7 +37,8 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /**
  * Compares what a classification feed wrote with what its inputs hold. It shares no code with the feed: it
- * reads with Kafka's consumer and Avro's generic reader, by docs/topics.md, and encodes with plain DJL.
+ * reads with Kafka's consumer and Avro's generic reader, by docs/topics.md, and encodes with plain DJL. It can read
+ * along while the feed runs, and then keeps little more than 16 bytes of a sentence that it has accounted for.
  */
 final class Audit implements AutoCloseable {
     private static final int MOST_VIOLATIONS = 20;
@@ -53,11 +55,12 @@ final class Audit implements AutoCloseable {
     private final Map<Integer, Long> endsSeen = new HashMap<>();
     private final Map<Integer, Long> batchesSeen = new HashMap<>();
     private final Map<Integer, Long> announced = new HashMap<>();
+    private final Map<Long, Integer> checksums = new HashMap<>();
     private final List<String> violations = new ArrayList<>();
     private final KafkaConsumer<byte[], byte[]> input;
     private final KafkaConsumer<byte[], byte[]> output;
     private final int batchPartitions;
-    private long sentences;
+    private long records;
 
     private Audit(String feed, boolean staged, String bootstrap, IntFunction<Schema> registry) throws IOException {
         this.feed = feed;
@@ -68,13 +71,15 @@ final class Audit implements AutoCloseable {
                 HuggingFaceTokenizer.newInstance(TestFeed.TOKENIZER, Map.of("truncation", "false", "padding", "false"));
         ledger = new Ledger(
                 staged,
-                posted -> row(
-                        posted.id(), tokenizer.encode(posted.text()).getIds(), Traffic.LABELS.indexOf(posted.label())),
+                posted -> row(posted.id(), encode(posted.text()), Traffic.LABELS.indexOf(posted.label())),
                 this::violation);
-        input = consumer(Stream.concat(
-                        Stream.of(feed + ".sentences"), staged ? StagedTraffic.inputs(feed).stream() : Stream.empty())
-                .toArray(String[]::new));
-        output = consumer(feed + ".batches", feed + ".rejected");
+        input = consumer(
+                10,
+                Stream.concat(
+                                Stream.of(feed + ".sentences"),
+                                staged ? StagedTraffic.inputs(feed).stream() : Stream.empty())
+                        .toArray(String[]::new));
+        output = consumer(100, feed + ".batches", feed + ".rejected");
         batchPartitions = output.partitionsFor(feed + ".batches").size();
     }
 
@@ -103,8 +108,9 @@ final class Audit implements AutoCloseable {
         return ledger;
     }
 
+    /** Two halves count as one sentence, and a half that still waits as none. */
     long sentences() {
-        return sentences;
+        return records - ledger.counts().getOrDefault("joined", 0L) - ledger.waiting();
     }
 
     long batches() {
@@ -113,34 +119,91 @@ final class Audit implements AutoCloseable {
 
     /** Reads the input as it stands, then the output until that accounts for all of it or stops coming. */
     void catchUp(Duration patience, Runnable meanwhile) {
-        input.endOffsets(input.assignment()).forEach((partition, end) -> {
-            while (input.position(partition) < end) {
-                input.poll(Duration.ofMillis(200)).forEach(this::posted);
-            }
-        });
-        Instant lastNews = Instant.now();
-        while (!complete() && violations.isEmpty() && Instant.now().isBefore(lastNews.plus(patience))) {
-            ConsumerRecords<byte[], byte[]> records = output.poll(Duration.ofMillis(200));
-            records.forEach(this::written);
-            meanwhile.run();
-            lastNews = records.isEmpty() ? lastNews : Instant.now();
-        }
-        if (violations.isEmpty() && complete()) {
+        readUntil(this::complete, patience, meanwhile);
+        if (violations.isEmpty()) {
             ledger.checkWhole();
-        } else if (violations.isEmpty()) {
-            violation(ledger.unsettled() + "; ends posted " + endsPosted + ", seen " + endsSeen + "; batches seen "
-                    + batchesSeen + ", announced " + announced);
         }
+    }
+
+    /** As {@link #catchUp}, but only until so many records are left to account for. */
+    void comeWithin(int due, Duration patience, Runnable meanwhile) {
+        readUntil(() -> ledger.due() <= due, patience, meanwhile);
+    }
+
+    /** Reads the output as it stands, and the input only as far as that needs, which saves memory on a long topic. */
+    void readOutput() {
+        Map<TopicPartition, Long> ends = output.endOffsets(output.assignment());
+        while (violations.isEmpty() && !hasReached(output, ends)) {
+            output.poll(Duration.ofMillis(200)).forEach(this::written);
+        }
+    }
+
+    /** The steps behind a trainer's weights must be the batches that were read here: all, once, in order and unchanged. */
+    void checkTraining(int[] steps) {
+        IntStream.range(0, steps.length)
+                .filter(step -> !Objects.equals(checksums.get((long) step), steps[step]))
+                .findFirst()
+                .ifPresent(step -> violation("step " + step + " did not train on batch " + step + ", but on "
+                        + checksums.entrySet().stream()
+                                .filter(batch -> batch.getValue() == steps[step])
+                                .map(batch -> "batch " + batch.getKey())
+                                .findFirst()
+                                .orElse("something that the topic does not hold")));
+        if (steps.length != batches()) {
+            violation("the trainer took " + steps.length + " steps for " + batches() + " batches");
+        }
+    }
+
+    private void readUntil(BooleanSupplier enough, Duration patience, Runnable meanwhile) {
+        readInputUntil(() -> false);
+        Instant lastNews = Instant.now();
+        while (violations.isEmpty() && !enough.getAsBoolean()) {
+            ConsumerRecords<byte[], byte[]> written = output.poll(Duration.ofMillis(200));
+            if (!written.isEmpty()) {
+                written.forEach(this::written);
+                lastNews = Instant.now();
+            } else if (Instant.now().isAfter(lastNews.plus(patience))) {
+                violation(ledger.unsettled() + "; ends posted " + endsPosted + ", seen " + endsSeen + "; batches seen "
+                        + batchesSeen + ", announced " + announced);
+            }
+            meanwhile.run();
+        }
+    }
+
+    /** Stops at the inputs' present end, if not before. */
+    private void readInputUntil(BooleanSupplier enough) {
+        if (!enough.getAsBoolean()) {
+            Map<TopicPartition, Long> ends = input.endOffsets(input.assignment());
+            while (!enough.getAsBoolean() && !hasReached(input, ends)) {
+                input.poll(Duration.ofMillis(20)).forEach(this::posted);
+            }
+        }
+    }
+
+    private void settle(Ledger.Origin origin, String outcome, long ends) {
+        readInputUntil(() -> ledger.isDue(origin));
+        ledger.settle(origin, outcome, ends);
+    }
+
+    private static boolean hasReached(KafkaConsumer<?, ?> consumer, Map<TopicPartition, Long> ends) {
+        return ends.entrySet().stream().allMatch(end -> consumer.position(end.getKey()) >= end.getValue());
+    }
+
+    /** DJL's own encode would also fetch each token's text and span, at several times the cost. */
+    private long[] encode(String text) {
+        long encoding = TokenizersLibrary.LIB.encode(tokenizer.getHandle(), text, true);
+        long[] ids = TokenizersLibrary.LIB.getTokenIds(encoding);
+        TokenizersLibrary.LIB.deleteEncoding(encoding);
+        return ids;
     }
 
     private boolean complete() {
         long ends = endsPosted.values().stream().min(Long::compare).orElse(0L);
-        return ledger.isSettled()
+        return ledger.due() == 0
                 && IntStream.range(0, batchPartitions)
                         .allMatch(partition -> endsSeen.getOrDefault(partition, 0L) == ends
                                 && announced.getOrDefault(partition, 0L) == batches())
-                && output.endOffsets(output.assignment()).entrySet().stream()
-                        .allMatch(end -> output.position(end.getKey()) >= end.getValue());
+                && hasReached(output, output.endOffsets(output.assignment()));
     }
 
     private void posted(ConsumerRecord<byte[], byte[]> record) {
@@ -148,7 +211,7 @@ final class Audit implements AutoCloseable {
             endsPosted.merge(record.partition(), "end".equals(header(record, "batchfeed-marker")) ? 1L : 0L, Long::sum);
             return;
         }
-        sentences++;
+        records++;
         boolean isInput = !record.topic().equals(feed + ".sentences");
         Ledger.Origin origin = new Ledger.Origin(isInput ? record.topic() : null, record.partition(), record.offset());
         long epoch = isInput ? 0 : endsPosted.getOrDefault(record.partition(), 0L);
@@ -191,7 +254,7 @@ final class Audit implements AutoCloseable {
     private void written(ConsumerRecord<byte[], byte[]> record) {
         if (record.topic().equals(feed + ".rejected")) {
             GenericRecord rejected = decode(record);
-            ledger.settle(
+            settle(
                     new Ledger.Origin(text(rejected, "input"), (Integer) rejected.get("partition"), (Long)
                             rejected.get("offset")),
                     "rejected as " + rejected.get("code"),
@@ -220,13 +283,15 @@ final class Audit implements AutoCloseable {
                     + expected);
         }
         batchesSeen.merge(partition, 1L, Long::sum);
-        settleRows(batch, ends);
+        Tensors tensors = new Tensors(batch);
+        checksums.put(expected, tensors.checksum(expected, ends));
+        settleRows(batch, tensors, ends);
     }
 
-    private void settleRows(GenericRecord batch, long ends) {
-        long[] tokens = tensor(batch, "input_ids");
-        long[] mask = tensor(batch, "attention_mask");
-        long[] labels = tensor(batch, "labels");
+    private void settleRows(GenericRecord batch, Tensors tensors, long ends) {
+        long[] tokens = tensors.values("input_ids");
+        long[] mask = tensors.values("attention_mask");
+        long[] labels = tensors.values("labels");
         int width = tokens.length / labels.length;
         for (int row = 0; row < labels.length; row++) {
             long[] real = IntStream.range(row * width, (row + 1) * width)
@@ -240,7 +305,7 @@ final class Audit implements AutoCloseable {
             if (Boolean.TRUE.equals(item(batch, "drawn", row))) {
                 ledger.drawn(origin, Objects.toString(item(batch, "sources", row), null), found);
             } else {
-                ledger.settle(origin, found, ends);
+                settle(origin, found, ends);
             }
         }
     }
@@ -260,27 +325,6 @@ final class Audit implements AutoCloseable {
         return items.isEmpty() ? null : items.get(index);
     }
 
-    private static long[] tensor(GenericRecord batch, String name) {
-        GenericRecord tensor = ((List<?>) batch.get("tensors"))
-                .stream()
-                        .map(GenericRecord.class::cast)
-                        .filter(one -> one.get("name").toString().equals(name))
-                        .findFirst()
-                        .orElseThrow();
-        ByteBuffer data = ((ByteBuffer) tensor.get("data")).slice().order(ByteOrder.LITTLE_ENDIAN);
-        return switch (tensor.get("dtype").toString()) {
-            case "int64" ->
-                IntStream.range(0, data.limit() / 8)
-                        .mapToLong(i -> data.getLong(i * 8))
-                        .toArray();
-            case "int32" ->
-                IntStream.range(0, data.limit() / 4)
-                        .mapToLong(i -> data.getInt(i * 4))
-                        .toArray();
-            default -> IntStream.range(0, data.limit()).mapToLong(data::get).toArray();
-        };
-    }
-
     private GenericRecord decode(ConsumerRecord<byte[], byte[]> record) {
         byte[] value = record.value();
         try {
@@ -297,7 +341,7 @@ final class Audit implements AutoCloseable {
         return header == null ? null : new String(header.value(), UTF_8);
     }
 
-    private KafkaConsumer<byte[], byte[]> consumer(String... topics) {
+    private KafkaConsumer<byte[], byte[]> consumer(int fetchWaitMillis, String... topics) {
         KafkaConsumer<byte[], byte[]> consumer = new KafkaConsumer<>(
                 Map.of(
                         "bootstrap.servers",
@@ -307,7 +351,11 @@ final class Audit implements AutoCloseable {
                         "auto.offset.reset",
                         "earliest",
                         "fetch.max.wait.ms",
-                        100,
+                        fetchWaitMillis,
+                        "max.poll.records",
+                        10_000,
+                        "receive.buffer.bytes",
+                        -1,
                         "enable.metrics.push",
                         false),
                 new ByteArrayDeserializer(),

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,7 +16,7 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
 
-/** A cluster of stock Kafka brokers, each a process of its own that a test can kill or pause. */
+/** A cluster of stock Kafka brokers, each a process of its own that a test can kill or pause. It opens the data that its folders hold. */
 final class Brokers implements AutoCloseable {
     private final List<Path> settingsFiles = new ArrayList<>();
     private final List<Path> dataFolders = new ArrayList<>();
@@ -37,7 +38,9 @@ final class Brokers implements AutoCloseable {
         String clusterId = Uuid.randomUuid().toString();
         for (int node = 0; node < count; node++) {
             Path data = Workspace.folder(name + "/broker-" + node);
-            format(data, clusterId, node);
+            if (!Files.exists(data.resolve("meta.properties"))) {
+                format(data, clusterId, node);
+            }
             dataFolders.add(data);
             settingsFiles.add(Workspace.write(data.resolveSibling("broker-" + node + ".properties"), """
                     process.roles=broker,controller
@@ -114,6 +117,7 @@ final class Brokers implements AutoCloseable {
                         "-XX:TieredStopAtLevel=1",
                         "-XX:+UseSerialGC",
                         "-Xmx512m",
+                        "-XX:SharedArchiveFile=" + Batchfeed.HOME.resolve("lib/batchfeed.jsa"),
                         "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
                         "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
                         "-cp",

@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 
 /** A small file system that a test has mounted, which takes root. */
 record Disk(Path folder) implements AutoCloseable {
-    private static final String ROOMY = "size=4g";
+    private static final String ROOMY = "size=12g";
 
     /** Whether this process may mount; if not, it says what is left out. */
     static boolean canMount(String test) {

@@ -1,16 +1,17 @@
 package batchfeed.it;
 
-/** What the campaign can do to a feed. {@link Campaign} does it. */
+/** What the campaign can do to a feed. {@link Saboteur} does it. */
 enum Fault {
     KILL_BUFFERING,
     KILL_CLOSING,
     KILL_IDLE_CLOSING,
     KILL_RESTORING,
-    PAUSE_COPY,
-    COPY_JOINS,
-    COPY_LEAVES,
+    PAUSE_INSTANCE,
+    INSTANCE_JOINS,
+    INSTANCE_LEAVES,
     WIPE_STATE,
     FORGET_OFFSETS,
+    KILL_TRAINER,
     KILL_BROKERS,
     PAUSE_BROKERS,
     LOSE_ONE_BROKER,
@@ -26,5 +27,9 @@ enum Fault {
     CUT_SEQUENCE_CHANGELOG,
     CUT_REPARTITION,
     CUT_INTAKE_CHANGELOG,
-    CUT_POOLS_CHANGELOG
+    CUT_POOLS_CHANGELOG;
+
+    boolean isChosen() {
+        return name().matches(System.getProperty("campaign.only", ".*"));
+    }
 }

@@ -1,12 +1,12 @@
 package batchfeed.it;
 
 import static batchfeed.it.Fault.ABORTED_TRANSACTION;
-import static batchfeed.it.Fault.COPY_JOINS;
-import static batchfeed.it.Fault.COPY_LEAVES;
 import static batchfeed.it.Fault.CUT_REPARTITION;
 import static batchfeed.it.Fault.CUT_SENTENCES;
 import static batchfeed.it.Fault.FILL_DISK;
 import static batchfeed.it.Fault.FORGET_OFFSETS;
+import static batchfeed.it.Fault.INSTANCE_JOINS;
+import static batchfeed.it.Fault.INSTANCE_LEAVES;
 import static batchfeed.it.Fault.KILL_BROKERS;
 import static batchfeed.it.Fault.KILL_BUFFERING;
 import static batchfeed.it.Fault.KILL_CLOSING;
@@ -15,13 +15,12 @@ import static batchfeed.it.Fault.KILL_RESTORING;
 import static batchfeed.it.Fault.LOSE_ONE_BROKER;
 import static batchfeed.it.Fault.ODD_TIMESTAMPS;
 import static batchfeed.it.Fault.PAUSE_BROKERS;
-import static batchfeed.it.Fault.PAUSE_COPY;
+import static batchfeed.it.Fault.PAUSE_INSTANCE;
 import static batchfeed.it.Fault.POISON;
 import static batchfeed.it.Fault.REGISTRY_DOWN;
 import static batchfeed.it.Fault.WIPE_STATE;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -31,7 +30,7 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
-/** The short campaign does each fault once, but leaves the logs that the feed writes to {@link LostTailIT}. docs/guarantees.md has the properties that make it long. */
+/** The short campaign does each fault once, but leaves the logs that the feed writes to {@link LostTailIT}. docs/fault-tests.md has the properties that make it long. */
 class FaultCampaignIT {
     private static final long SEED = Long.getLong("campaign.seed", 1);
     private static final int SENTENCES = Integer.getInteger("campaign.sentences", 20_000);
@@ -40,7 +39,7 @@ class FaultCampaignIT {
     private static final Rig.Layout SINGLE = new Rig.Layout(1, 1, 1, 1, false);
 
     @Test
-    void onePartitionOnOneBrokerLosesAndRepeatsNothing() throws IOException {
+    void onePartitionOnOneBrokerLosesAndRepeatsNothing() throws Exception {
         survive(
                 "single",
                 SINGLE,
@@ -58,39 +57,31 @@ class FaultCampaignIT {
     }
 
     @Test
-    void copiesSharingPartitionsLoseAndRepeatNothing() throws IOException {
+    void instancesSharingPartitionsLoseAndRepeatNothing() throws Exception {
         survive(
                 "scaled",
                 new Rig.Layout(BROKERS, 4, 3, FAULTS == null ? 1 : 2, false),
                 List.of(
-                        COPY_JOINS,
+                        INSTANCE_JOINS,
                         POISON,
-                        PAUSE_COPY,
+                        PAUSE_INSTANCE,
                         ABORTED_TRANSACTION,
                         KILL_CLOSING,
-                        COPY_LEAVES,
+                        INSTANCE_LEAVES,
                         FORGET_OFFSETS,
                         LOSE_ONE_BROKER));
     }
 
     @Test
-    void everyStageOnLosesAndRepeatsNothing() throws IOException {
+    void everyStageOnLosesAndRepeatsNothing() throws Exception {
         survive(
                 "stages",
                 new Rig.Layout(FAULTS == null ? 1 : BROKERS, 3, 2, FAULTS == null ? 1 : 2, true),
-                List.of(COPY_JOINS, KILL_CLOSING, COPY_LEAVES, WIPE_STATE));
+                List.of(INSTANCE_JOINS, KILL_CLOSING, INSTANCE_LEAVES, WIPE_STATE));
     }
 
-    @Test
-    void theAuditCatchesARepeatedBatch() throws Exception {
-        try (Campaign campaign = new Campaign("repeated", SINGLE, Map.of(), SEED, false)) {
-            assertThat(campaign.run(List.of(ABORTED_TRANSACTION), 2_000)).isEmpty();
-            assertThat(campaign.repeatABatch())
-                    .anyMatch(violation -> violation.contains("is repeated, or was never committed"));
-        }
-    }
-
-    private static void survive(String name, Rig.Layout layout, List<Fault> shortForm) throws IOException {
+    /** In the end it publishes a batch twice, to show that the audit which passed can fail. */
+    private static void survive(String name, Rig.Layout layout, List<Fault> shortForm) throws Exception {
         List<Fault> faults = new ArrayList<>(FAULTS == null ? shortForm : longForm(layout));
         if (faults.contains(FILL_DISK) && !Disk.canMount("the campaign's full disk")) {
             faults.replaceAll(fault -> fault == FILL_DISK ? KILL_BROKERS : fault);
@@ -100,13 +91,16 @@ class FaultCampaignIT {
             assertThat(campaign.run(faults, SENTENCES))
                     .as("violations with seed %d", SEED)
                     .isEmpty();
+            assertThat(campaign.repeatABatch())
+                    .anyMatch(violation -> violation.contains("is repeated, or was never committed"));
         }
     }
 
     /** Every fault that fits the layout, in a new order each round. */
     private static List<Fault> longForm(Rig.Layout layout) {
         List<Fault> round = Arrays.stream(Fault.values())
-                .filter(fault -> fault.name().matches(System.getProperty("campaign.only", ".*")))
+                .filter(Fault::isChosen)
+                .filter(fault -> fault != Fault.KILL_TRAINER)
                 .filter(fault -> fault != LOSE_ONE_BROKER || layout.brokers() >= 3)
                 .filter(fault -> fault != CUT_REPARTITION || layout.sentencePartitions() > 1)
                 .filter(fault ->

@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 
 /**
  * What must become of each posted record, worked out from the inputs alone. With stages it joins halves and groups
@@ -21,6 +22,7 @@ final class Ledger {
     record Posted(Origin origin, long epoch, String id, String text, String label, String source) {}
 
     private static final String DUPLICATE = "rejected as duplicate";
+    private static final Pattern NOT_A_WORD = Pattern.compile("\\W+");
 
     /**
      * @param outcome a row or a rejection, in words
@@ -35,8 +37,9 @@ final class Ledger {
     private final Map<Origin, Due> due = new HashMap<>();
     private final Map<String, Posted> halves = new HashMap<>();
     private final Set<String> halvesTaken = new HashSet<>();
-    private final Map<String, Integer> batchedTwins = new HashMap<>();
-    private final Set<String> offered = new HashSet<>();
+    private final Fingerprints batchedTwins = new Fingerprints();
+    private final Set<String> twinsOnlyRejected = new HashSet<>();
+    private final Fingerprints offered = new Fingerprints();
     private final Set<String> drawnEarly = new HashSet<>();
     private final Map<String, Long> counts = new TreeMap<>();
 
@@ -75,14 +78,14 @@ final class Ledger {
             count("joined");
         }
         if (staged && StagedTraffic.POOL.equals(whole.source())) {
-            offered.add(pooled(StagedTraffic.POOL, whole.origin(), rowOf.apply(whole)));
+            offer(pooled(StagedTraffic.POOL, whole.origin(), rowOf.apply(whole)));
             count("pooled");
             return;
         }
         Due expected = staged
-                        && StagedTraffic.HELD_OUT.contains(whole.text()
-                                .toLowerCase(Locale.ROOT)
-                                .replaceAll("\\W+", " ")
+                        && StagedTraffic.HELD_OUT.contains(NOT_A_WORD
+                                .matcher(whole.text().toLowerCase(Locale.ROOT))
+                                .replaceAll(" ")
                                 .strip())
                 ? new Due("rejected as held-out", positions, null)
                 : new Due(
@@ -104,25 +107,27 @@ final class Ledger {
             violation.accept(origin + " is repeated, or was never committed: " + outcome);
             return;
         }
-        due.keySet().removeAll(expected.positions().keySet());
+        expected.positions().keySet().forEach(due::remove);
         boolean duplicate = expected.twins() != null && outcome.equals(DUPLICATE);
         if (!duplicate && !expected.outcome().equals(outcome)) {
             violation.accept(origin + " should be " + expected.outcome() + ", not " + outcome);
         } else if (ends > expected.positions().get(origin)) {
             violation.accept(origin + " was posted before end " + ends + " and comes after it");
+        } else if (duplicate) {
+            if (!batchedTwins.contains(expected.twins())) {
+                twinsOnlyRejected.add(expected.twins());
+            }
         } else if (expected.twins() != null) {
-            if (batchedTwins.merge(expected.twins(), duplicate ? 0 : 1, Integer::sum) > 1) {
+            if (!batchedTwins.add(expected.twins())) {
                 violation.accept(origin + " is a duplicate, and was batched: " + outcome);
             }
-            if (!duplicate) {
-                offered.add(pooled("replay", origin, outcome));
-                drawnEarly.remove(pooled("replay", origin, outcome));
-            }
+            twinsOnlyRejected.remove(expected.twins());
+            offer(pooled("replay", origin, outcome));
         }
         count(outcome.startsWith("rejected") ? outcome : "fresh");
     }
 
-    /** The batches' partitions are read in any order, so a replayed row may be seen before its fresh one. */
+    /** Partitions are read in any order, so a drawn row may be seen before it is known to be in its pool. */
     void drawn(Origin origin, String source, String row) {
         String pool = StagedTraffic.POOL.equals(source) ? source : "replay";
         if (!offered.contains(pooled(pool, origin, row))) {
@@ -131,18 +136,20 @@ final class Ledger {
         count("drawn from " + pool);
     }
 
-    boolean isSettled() {
-        return due.isEmpty();
+    boolean isDue(Origin origin) {
+        return due.containsKey(origin);
+    }
+
+    /** The records whose row or rejection has yet to be seen. */
+    int due() {
+        return due.size();
     }
 
     /** What can be told only when all has been read. */
     void checkWhole() {
         drawnEarly.forEach(row -> violation.accept("a row was drawn that its pool was never offered: " + row));
-        batchedTwins.forEach((twins, batched) -> {
-            if (batched == 0) {
-                violation.accept("every one of these was rejected as a duplicate: " + twins);
-            }
-        });
+        twinsOnlyRejected.forEach(
+                twins -> violation.accept("every one of these was rejected as a duplicate: " + twins));
     }
 
     String unsettled() {
@@ -156,6 +163,11 @@ final class Ledger {
 
     Map<String, Long> counts() {
         return counts;
+    }
+
+    private void offer(String pooled) {
+        offered.add(pooled);
+        drawnEarly.remove(pooled);
     }
 
     private void count(String what) {

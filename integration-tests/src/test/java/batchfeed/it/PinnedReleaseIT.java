@@ -50,7 +50,7 @@ class PinnedReleaseIT {
         assertPrintsAsReleased(feed.command("tail", "--json", "--until-idle"), name + ".batches.jsonl");
         assertPrintsAsReleased(feed.command("tail", "--json", "--until-idle", "--rejected"), name + ".rejected.jsonl");
         assertThat(feed.command("status").succeeds().out())
-                .contains("holding 2 sentences beside carried ones", "2 unknown-label");
+                .contains("holding 2 sentences beside those held back by window.leftover", "2 unknown-label");
 
         Workspace.write(feed.file(), Files.readString(feed.file()).replace("[red, green]", "[red, green, blue]"));
         movePositionHere(feed);

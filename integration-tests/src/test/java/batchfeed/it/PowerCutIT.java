@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 
 /**
  * Keeps the data of {@code up} on an ext4 image, and starts again from a copy of the image, which holds only what had
- * reached the disk. docs/guarantees.md has its command.
+ * reached the disk. docs/fault-tests.md has its command.
  */
 class PowerCutIT {
     private static final int CUTS = Integer.getInteger("powercut.cuts", 0);
@@ -47,7 +47,7 @@ class PowerCutIT {
     static void needsItsOwnCommandAndRoot() {
         if (CUTS == 0) {
             System.out.println(
-                    "LEFT OUT: the power cuts, which need root and have their own command in docs/guarantees.md");
+                    "LEFT OUT: the power cuts, which need root and have their own command in docs/fault-tests.md");
         }
         Assumptions.assumeTrue(CUTS > 0 && Disk.canMount("the power cuts"));
     }

@@ -29,7 +29,7 @@ import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 
-/** What the campaign does its harm to: brokers, a registry, and copies of one feed under a supervisor. */
+/** What the campaign does its harm to: brokers, a registry, and under a supervisor a feed's instances and its trainer. */
 final class Rig implements AutoCloseable {
     static final int WINDOW_SENTENCES = 2000;
     static final int INPUT_PARTITIONS = 2;
@@ -41,25 +41,35 @@ final class Rig implements AutoCloseable {
     private static final String STATE_LOG =
             "-Dorg.slf4j.simpleLogger.log.org.apache.kafka.streams.processor.internals.StreamThread=info";
 
-    record Layout(int brokers, int sentencePartitions, int batchPartitions, int copies, boolean staged) {}
+    /** With less, compacting a changelog of millions of keys takes many passes. */
+    private static final String CLEANER = "log.cleaner.dedupe.buffer.size=" + (64 << 20);
+
+    /** After a broker's restart, a rebalance can last this long. The default is five minutes. */
+    private static final int REBALANCE_MILLIS = 60_000;
+
+    record Layout(int brokers, int sentencePartitions, int batchPartitions, int instances, boolean staged) {}
 
     final Brokers brokers;
     final TestFeed feed;
-    final List<Child> copies = new ArrayList<>();
-    /** What copies said when they exited by themselves. */
+    final List<Child> instances = new ArrayList<>();
+    /** What instances said when they exited by themselves. */
     final List<String> exits = new ArrayList<>();
+
+    /** Null until {@link #startTrainer}. */
+    Trainer trainer;
 
     private final String name;
     private final Layout layout;
     private final int registryPort = Workspace.freePort();
     private final Admin admin;
     private RegistryServer registry;
+    private String javaOptions = Batchfeed.JAVA_OPTIONS;
 
     /** @param kafkaSettings more lines for the config's {@code kafka:} */
     Rig(String name, Layout layout, Map<String, String> kafkaSettings) {
         this.name = name;
         this.layout = layout;
-        brokers = new Brokers(name, layout.brokers()).awaitStarted();
+        brokers = new Brokers(name, layout.brokers(), "PLAINTEXT", CLEANER).awaitStarted();
         startRegistry();
         Map<String, Object> kafka = new TreeMap<>(Map.of(
                 "transaction.timeout.ms",
@@ -70,32 +80,14 @@ final class Rig implements AutoCloseable {
                 TIMEOUT.toMillis() / 2,
                 "session.timeout.ms",
                 TIMEOUT.toMillis() / 2,
+                "max.poll.interval.ms",
+                REBALANCE_MILLIS,
                 "client.id",
                 "campaign",
                 "state.dir",
                 stateFolder()));
         kafka.putAll(kafkaSettings);
-        feed = new TestFeed(
-                name,
-                """
-                task: classification
-                labels: %s
-                overflow: reject
-                window: {sentences: %d, max-wait: %s, leftover: carry}
-                batch: {max-tokens: 1024}
-                topics: {sentence-partitions: %d, batch-partitions: %d}
-                kafka: %s
-                """.formatted(
-                                        Traffic.LABELS,
-                                        WINDOW_SENTENCES,
-                                        MAX_WAIT,
-                                        layout.sentencePartitions(),
-                                        layout.batchPartitions(),
-                                        kafka.entrySet().stream()
-                                                .map(entry -> entry.getKey() + ": '" + entry.getValue() + "'")
-                                                .collect(Collectors.joining(", ", "{", "}")))
-                        + (layout.staged() ? StagedTraffic.keys(name) : ""),
-                new Endpoints(brokers.bootstrap(), registry.url()));
+        feed = new TestFeed(name, keys(WINDOW_SENTENCES, 1024, kafka), endpoints());
         admin = Admin.create(Map.of(
                 "bootstrap.servers",
                 brokers.bootstrap(),
@@ -109,31 +101,48 @@ final class Rig implements AutoCloseable {
                             .toList())
                     .all());
         }
-        IntStream.range(0, layout.copies()).forEach(copy -> startCopy());
+        IntStream.range(0, layout.instances()).forEach(instance -> startInstance());
         awaitReady();
+    }
+
+    /** Goes on with one instance that is set up for a long run: the usual sizes, long timeouts, and the optimizing compiler. */
+    void restartForSpeed() {
+        List.copyOf(instances).forEach(this::stop);
+        feed.configure(
+                keys(16_384, 4096, Map.of("max.poll.interval.ms", REBALANCE_MILLIS, "state.dir", stateFolder())));
+        javaOptions = Batchfeed.JAVA_OPTIONS + " -XX:TieredStopAtLevel=4";
+        startInstance();
+        awaitReady();
+    }
+
+    void startTrainer() {
+        trainer = new Trainer(name, endpoints());
     }
 
     /** The cluster, without the feed's short timeouts. */
     Cluster cluster() {
-        return new TestFeed(name + "-observer", TestFeed.PLAIN, new Endpoints(brokers.bootstrap(), registry.url()))
-                .cluster();
+        return new TestFeed(name + "-observer", TestFeed.PLAIN, endpoints()).cluster();
     }
 
     Path stateFolder() {
         return Workspace.folder(name + "/state");
     }
 
-    Child startCopy() {
-        Child copy = feed.command(
-                Map.of("BATCHFEED_JAVA_OPTS", Batchfeed.JAVA_OPTIONS + " " + STATE_LOG, "BATCHFEED_LOG", "warn"),
-                "run");
-        copies.add(copy);
-        return copy;
+    Child startInstance() {
+        Child instance = feed.command(
+                Map.of("BATCHFEED_JAVA_OPTS", javaOptions + " " + STATE_LOG, "BATCHFEED_LOG", "warn"), "run");
+        instances.add(instance);
+        return instance;
     }
 
-    void kill(Child copy) {
-        copies.remove(copy);
-        copy.kill();
+    void kill(Child instance) {
+        instances.remove(instance);
+        instance.kill();
+    }
+
+    void stop(Child instance) {
+        instances.remove(instance);
+        assertThat(instance.stop()).as("the status after SIGTERM").isZero();
     }
 
     void startRegistry() {
@@ -145,7 +154,7 @@ final class Rig implements AutoCloseable {
     }
 
     void awaitReady() {
-        awaitSupervised("ready copies", () -> copies.stream().allMatch(Child::isReady));
+        awaitSupervised("ready instances", () -> instances.stream().allMatch(Child::isReady));
     }
 
     /** Waits until new batches are committed. */
@@ -201,7 +210,7 @@ final class Rig implements AutoCloseable {
                 .allMatch(partition -> partition.isr().size() == layout.brokers());
     }
 
-    /** Waits as a supervisor would, starting a new copy for each that exits. */
+    /** Waits as a supervisor would, starting a new instance for each that exits. */
     void awaitSupervised(String what, BooleanSupplier condition) {
         await(what)
                 .atMost(Child.PATIENCE)
@@ -215,17 +224,20 @@ final class Rig implements AutoCloseable {
     }
 
     void supervise() {
-        for (Child copy : List.copyOf(copies)) {
-            if (!copy.isAlive()) {
-                assertThat(copy.awaitExit())
-                        .as("the status of a copy that gave up")
+        if (trainer != null) {
+            trainer.supervise();
+        }
+        for (Child instance : List.copyOf(instances)) {
+            if (!instance.isAlive()) {
+                assertThat(instance.awaitExit())
+                        .as("the status of an instance that gave up")
                         .isEqualTo(1);
-                exits.add(copy.err()
+                exits.add(instance.err()
                         .lines()
                         .filter(line -> line.startsWith("batchfeed:"))
                         .reduce("", (earlier, later) -> later));
-                copies.remove(copy);
-                startCopy();
+                instances.remove(instance);
+                startInstance();
             }
         }
     }
@@ -235,6 +247,33 @@ final class Rig implements AutoCloseable {
         for (long left = time.toNanos(); left > 0; left = end - System.nanoTime()) {
             LockSupport.parkNanos(left);
         }
+    }
+
+    private Endpoints endpoints() {
+        return new Endpoints(brokers.bootstrap(), registry.url());
+    }
+
+    private String keys(int windowSentences, int maxTokens, Map<String, Object> kafka) {
+        String settings = kafka.entrySet().stream()
+                .map(entry -> entry.getKey() + ": '" + entry.getValue() + "'")
+                .collect(Collectors.joining(", ", "{", "}"));
+        return """
+                task: classification
+                labels: %s
+                overflow: reject
+                window: {sentences: %d, max-wait: %s, leftover: carry}
+                batch: {max-tokens: %d}
+                topics: {sentence-partitions: %d, batch-partitions: %d}
+                kafka: %s
+                """.formatted(
+                                Traffic.LABELS,
+                                windowSentences,
+                                MAX_WAIT,
+                                maxTokens,
+                                layout.sentencePartitions(),
+                                layout.batchPartitions(),
+                                settings)
+                + (layout.staged() ? StagedTraffic.keys(name) : "");
     }
 
     private long batchOffsets(IsolationLevel level) {
@@ -252,11 +291,18 @@ final class Rig implements AutoCloseable {
         return call.toCompletionStage().toCompletableFuture().join();
     }
 
+    void killAll() {
+        if (trainer != null) {
+            trainer.close();
+        }
+        instances.forEach(Child::close);
+        brokers.close();
+    }
+
     @Override
     public void close() {
-        copies.forEach(Child::close);
+        killAll();
         admin.close(Duration.ZERO);
         registry.close();
-        brokers.close();
     }
 }

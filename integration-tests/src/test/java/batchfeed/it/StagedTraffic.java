@@ -13,6 +13,9 @@ final class StagedTraffic {
     static final String POOL = "general";
     static final List<String> HELD_OUT = List.of("the exam asks why", "a lamp in the test set");
 
+    /** The most that the general pool holds. */
+    static final int POOL_SIZE = 100_000;
+
     private static final int LABELS_UNDER_WAY = 500;
 
     /** Where a record goes. */
@@ -50,30 +53,31 @@ final class StagedTraffic {
                 join: {wait: 24h}
                 holdout: ['%s']
                 dedupe: {match: exact}
-                mix: {replay: {share: 20%%, keep: 2000}, %s: {share: 10%%}}
-                """.formatted(inputs(feed).get(0), inputs(feed).get(1), heldOut, POOL);
+                mix: {replay: {share: 20%%, keep: 2000}, %s: {share: 10%%, keep: %d}}
+                """.formatted(inputs(feed).get(0), inputs(feed).get(1), heldOut, POOL, POOL_SIZE);
     }
 
-    /** Posts this sentence, whose id and text are unique, in one of several ways. */
+    /** Posts this sentence, whose id and text are unique, in one of several ways. Most lose their id, so that the join need not store them. */
     void post(Sentence sentence) {
         String twin = "lamp " + random.nextInt(300);
-        switch (random.nextInt(12)) {
+        switch (random.nextInt(32)) {
             case 0 -> sink.toSentences(sentence.toBuilder().text(twin).build());
             case 1 -> sink.toSentences(sentence.toBuilder().source(POOL).build());
             case 2 ->
                 sink.toSentences(sentence.toBuilder()
                         .text(HELD_OUT.get(random.nextInt(HELD_OUT.size())).toUpperCase(Locale.ROOT) + "!")
                         .build());
-            case 3, 4 ->
+            case 3 ->
                 inHalves(
                         sentence,
                         () -> sink.toSentences(sentence.toBuilder().label(null).build()));
-            case 5, 6 ->
+            case 4 ->
                 inHalves(
                         sentence,
                         () -> sink.toInput(
                                 messages, json(sentence, "body", random.nextBoolean() ? twin : sentence.text())));
-            default -> sink.toSentences(sentence);
+            case 5, 6, 7 -> sink.toSentences(sentence);
+            default -> sink.toSentences(sentence.toBuilder().id(null).build());
         }
     }
 

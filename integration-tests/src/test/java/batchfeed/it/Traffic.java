@@ -103,7 +103,7 @@ final class Traffic implements AutoCloseable {
         }
     }
 
-    /** Registers a schema that no copy of the feed has seen, and gives an action that posts under it. */
+    /** Registers a schema that no instance of the feed has seen, and gives an action that posts under it. */
     synchronized Runnable underNewSchema(int count) {
         Schema schema = SchemaBuilder.record("Note" + made++)
                 .fields()
@@ -126,7 +126,9 @@ final class Traffic implements AutoCloseable {
                         new AvroOutput(16).number(1).number(2_000_000_000).toBytes()));
         bad("too-large", WireFormat.frame(ownSchemaId, new byte[Limits.SENTENCE_BYTES + 1]));
         mislabelled();
-        bad("missing-field", framed(sentence().toBuilder().id(null).text(null).build()));
+        // A label of its own, or dedupe would reject it as a repeat of the last one.
+        Sentence textless = Sentence.builder().label("none" + made++).build();
+        bad("missing-field", framed(textless));
         bad(
                 "too-long",
                 framed(sentence().toBuilder()
@@ -209,7 +211,7 @@ final class Traffic implements AutoCloseable {
                 .collect(Collectors.joining(" "));
         return Sentence.builder()
                 .id("s" + made++)
-                .text(stages == null ? text : text + " #" + made)
+                .text(stages == null ? text : text + " " + made / 1000 + " " + made % 1000)
                 .label(LABELS.get(random.nextInt(LABELS.size())))
                 .build();
     }

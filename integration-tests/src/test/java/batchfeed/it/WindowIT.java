@@ -1,7 +1,6 @@
 package batchfeed.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import batchfeed.kafka.TopicScan;
 import batchfeed.protocol.Marker;
@@ -15,6 +14,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.junit.jupiter.api.Test;
@@ -69,12 +69,18 @@ class WindowIT {
         }
     }
 
-    /** Such a copy has consumed nothing, so its commit has no offsets of its own accord, and only offsets get fenced. */
+    /** Such an instance has consumed nothing, so its commit has no offsets of its own accord, and only offsets get fenced. */
     @Test
-    void aCopyThatSleptThroughItsInheritedWindowCannotCloseItAgain() {
-        TestFeed feed = new TestFeed("sleeper", NEVER_IDLE);
+    void anInstanceThatSleptThroughItsInheritedWindowCannotCloseItAgain() {
+        // On a busy machine the window can fall due before the pause, which shows nothing.
+        assertThat(Stream.of(8, 32, 128).anyMatch(seconds -> sleepsThroughItsWindow(Duration.ofSeconds(seconds))))
+                .as("the sleeper was paused while its window was open")
+                .isTrue();
+    }
+
+    private static boolean sleepsThroughItsWindow(Duration maxWait) {
+        TestFeed feed = new TestFeed("sleeper" + maxWait.toSeconds(), NEVER_IDLE);
         int port = Workspace.freePort();
-        Duration maxWait = Duration.ofSeconds(8);
         try (Child first = feed.run();
                 RawProducer producer = new RawProducer(feed)) {
             feed.configure(
@@ -87,7 +93,9 @@ class WindowIT {
                 sleeper.awaitWhileAlive(() -> Http.get(port, "/metrics").metric("window_age") > 0
                         || !feed.batchesSoFar().isEmpty());
                 sleeper.pause();
-                assumeTrue(feed.batchesSoFar().isEmpty(), "the sleeper closed its window before it was paused");
+                if (!feed.batchesSoFar().isEmpty()) {
+                    return false;
+                }
                 feed.configure(TestFeed.PLAIN);
                 try (Child heir = feed.run()) {
                     feed.batchesHolding(3);
@@ -98,6 +106,7 @@ class WindowIT {
                     producer.marker(Marker.END).flush();
                     feed.batchesUntilEnd(1);
                     assertThat(batchRecords(feed)).isEqualTo(1);
+                    return true;
                 }
             }
         }
