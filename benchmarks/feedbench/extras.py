@@ -1,59 +1,52 @@
-"""The measurements beside the main table: waiting times, padding, and memory over a long run."""
+"""The measurements that have no peer: waiting times, padding, and memory."""
 
+import itertools
 import subprocess
-import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
+from collections import deque
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from confluent_kafka import Producer
 
-from feedbench import encoders
+from feedbench import peers
+from feedbench.cases import BERT, ENGLISH, JOIN, LABELS, TRAINING, Config, as_json, label, read_lines, write_lines
 from feedbench.figures import Figures, print_table
-from feedbench.grouping import sorted_cuts
-from feedbench.stack import BATCHFEED, Stack, finish
-from feedbench.workload import Array, Workload, halves
+from feedbench.rows import Array
+from feedbench.stack import BATCHFEED, NAME, Stack, running
 
 MAX_WAIT_SECONDS = 1
 ROWS = 32
+SMALL_HEAP = "-Xmx512m"
 
 
-def waits(work: Workload, corpus: Path, settings: dict[str, Any]) -> None:
-    lines = halves(corpus)[0][:100]
+def waits(inputs: Path, config: Config) -> None:
+    lines = read_lines(inputs / ENGLISH)[:100]
     figures = Figures()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        config = {
-            **work.settings(),
-            **settings,
-            "input": "text",
-            "window": {"max-wait": f"{MAX_WAIT_SECONDS}s"},
-        }
-        with closing(Stack(folder, config)) as stack:
-            for line in lines[:9]:
-                figures.add(
-                    "an idle feed's batch, after max-wait",
-                    stack.idle_latency(line) - MAX_WAIT_SECONDS,
-                )
-        command = [
-            BATCHFEED,
-            "preview",
-            str(work.write(lines, folder / "small")),
-            "--config",
-            str(stack.config),
-        ]
+    idle = {**config, "input": "text", "window": {"max-wait": f"{MAX_WAIT_SECONDS}s"}}
+    with running(idle) as stack, stack.feed() as feed:
+        producer = Producer({"bootstrap.servers": stack.bootstrap, "enable.metrics.push": False})
+        producer.list_topics(f"{NAME}.sentences")
+        batches = iter(feed)
+        for line in lines[:9]:
+            start = time.monotonic()
+            producer.produce(f"{NAME}.sentences", line.encode())
+            producer.flush()
+            next(batches)
+            figures.add("an idle feed's batch, after max-wait", time.monotonic() - start - MAX_WAIT_SECONDS)
+        producer.close()
+        small = write_lines(stack.folder / "small.txt", lines)
         for _ in range(5):
             start = time.monotonic()
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            subprocess.run([BATCHFEED, "preview", small, "--config", stack.config], check=True, capture_output=True)
             figures.add("preview of 100 sentences", time.monotonic() - start)
-    print_table(["wait", "seconds"], [[name, figures.summary(name)] for name in figures])
+    figures.print("wait, in seconds")
 
 
-def padding(work: Workload, corpus: Path) -> None:
-    first, second = halves(corpus)
-    lengths = np.minimum(encoders.word_cache(work.tokenizer)(first + second)[1] + 2, work.max_length)
+def padding(inputs: Path, _: Config) -> None:
+    tokenize, _check = peers.encode_batch_fast(inputs / BERT)
+    lengths = np.array([len(ids) for ids in tokenize(read_lines(inputs / ENGLISH))])
     shuffled = np.random.default_rng(0).permutation(lengths)
 
     def pieces(values: Array, size: int) -> list[Array]:
@@ -66,53 +59,47 @@ def padding(work: Workload, corpus: Path) -> None:
         ],
     }
     for size in (1024, 4096, 16_384):
-        windows = pieces(lengths, size)
-        ways[f"sorted windows of {size:,}, 4,096 tokens"] = [run[rows] for run in windows for rows in sorted_cuts(run)]
+        ways[f"sorted windows of {size:,}, 4,096 tokens"] = [
+            window[rows] for window in pieces(lengths, size) for rows in peers.sorted_cuts(window)
+        ]
     shares = {name: lengths.sum() / sum(len(batch) * batch.max() for batch in way) for name, way in ways.items()}
-    print_table(
-        ["batching", "real tokens"],
-        [[name, f"{share:.1%}"] for name, share in shares.items()],
-    )
+    print_table(["batching", "real tokens"], [[name, f"{share:.1%}"] for name, share in shares.items()])
 
 
-def memory(work: Workload, settings: dict[str, Any]) -> None:
-    """Sentences in which every word is new, on a 512 MB heap: a short run, then one ten times as long."""
-    rows = []
-    for count in (200_000, 2_000_000):
-        with tempfile.TemporaryDirectory() as name:
-            file = Path(name) / "new-words.txt"
-            with file.open("w", encoding="utf-8") as out:
-                for number in range(count):
-                    out.write(
-                        " ".join(f"{'éw'[place % 2]}{number:x}q{place}" for place in range(4 + number % 9)) + "\n"
-                    )
-            with closing(Stack(Path(name), {**work.settings(), **settings}, java_options="-Xmx512m")) as stack:
-                rows.append([f"{count:,}", *_watch_memory(stack, file)])
-    print_table(
-        [
-            "sentences",
-            "seconds",
-            "CPU seconds",
-            "resident MB at each fifth of the time",
-        ],
-        rows,
-    )
+def memory(inputs: Path, config: Config) -> None:
+    """The peak as each of the things that could fill a small heap grows: the word cache, the join and a pool."""
+    lines = read_lines(inputs / ENGLISH)
+    training = {"tokenizer": config["tokenizer"], **TRAINING}
+    peaks: list[list[str]] = []
+
+    def post(stack: Stack, name: str, records: Iterable[Config]) -> None:
+        with stack.posting(feed, write_lines(stack.folder / "records.jsonl", map(as_json, records))):
+            deque(feed, 0)
+        peaks.append([name, f"{stack.peak_megabytes():.0f}"])
+
+    def texts(count: int) -> Iterable[str]:
+        return itertools.islice(itertools.cycle(lines), count)
+
+    with running(config, SMALL_HEAP) as stack, stack.feed() as feed:
+        for start, end in itertools.pairwise((0, 200_000, 2_000_000)):
+            post(stack, f"{end:,} sentences of new words", ({"text": _new_words(i)} for i in range(start, end)))
+    with running({**training, **JOIN}, SMALL_HEAP) as stack, stack.feed() as feed:
+        waiting = ({"id": f"text{i}", "text": text} for i, text in enumerate(texts(1_000_000)))
+        post(stack, "1,000,000 texts wait for their labels", waiting)
+        post(stack, "all their labels have come", ({"id": f"text{i}", "label": LABELS[0]} for i in range(1_000_000)))
+    pool = {"mix": {"general": {"share": "50%", "keep": 10_000_000}}}
+    with running({**training, **pool}, SMALL_HEAP) as stack, stack.feed() as feed:
+        for start, end in itertools.pairwise((0, 500_000, 5_000_000)):
+            sources = itertools.chain(
+                zip(texts(end - start), itertools.repeat("general")), zip(texts(100_000), itertools.repeat("live"))
+            )
+            records = ({"text": text, "label": label(text), "source": source} for text, source in sources)
+            post(stack, f"{end:,} sentences in a pool", records)
+    print_table([SMALL_HEAP, "peak resident MB"], peaks)
 
 
-def _watch_memory(stack: Stack, file: Path) -> list[str]:
-    start, cpu = time.monotonic(), stack.cpu_seconds()
-    post = stack.start_post(file)
-    samples = []
-    with ThreadPoolExecutor(1) as thread:
-        reading = thread.submit(stack.read_to_end)
-        while not reading.done():
-            wait([reading], 0.2)
-            samples.append(stack.resident_megabytes())
-        reading.result()
-    finish(post)
-    fifths = ", ".join(f"{samples[max(0, len(samples) * fifth // 5 - 1)]:.0f}" for fifth in range(1, 6))
-    return [
-        f"{time.monotonic() - start:.1f}",
-        f"{stack.cpu_seconds() - cpu:.1f}",
-        fifths,
-    ]
+def _new_words(number: int) -> str:
+    return " ".join(f"{'éw'[place % 2]}{number:x}q{place}" for place in range(4 + number % 9))
+
+
+EXTRAS: dict[str, Callable[[Path, Config], None]] = {"waits": waits, "padding": padding, "memory": memory}

@@ -1,167 +1,159 @@
-"""The in-memory Python loaders. Each is timed in a process of its own, on one thread."""
+"""The Python programs that batchfeed is compared with. They run in a process of their own, on one thread."""
 
+import functools
 import gc
 import itertools
+import json
 import time
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 import transformers
+from tokenizers import Tokenizer
 
-from feedbench import encoders
-from feedbench.grouping import best_fit, sorted_cuts
-from feedbench.workload import (
-    IGNORED,
-    TAGS,
-    WINDOW,
-    Array,
-    Batch,
-    Workload,
-    halves,
-    row_digests,
-    tagged,
-)
+from feedbench import rows
+from feedbench.rows import Array
 
-USUAL = "usual Python way"
-NAMES = [USUAL, *encoders.ENCODERS]
-TAG_IDS = {tag: number for number, tag in enumerate(TAGS)}
+# A feed's defaults.
+WINDOW = 16_384
+MAX_TOKENS = 4096
+MAX_LENGTH = 512
 
-Loader = Callable[[list[Any]], list[Batch]]
+IGNORED = -100
+TAGS = [f"T{number}" for number in range(17)]
+ONLY_IDS: dict[str, Any] = {"return_token_type_ids": False, "return_attention_mask": False}
+
+# The timed work on a window of lines, and the way from its result to the rows' checksums.
+Peer = tuple[Callable[[list[str]], Any], Callable[[Any], Array]]
 
 
-def usual(work: Workload) -> Loader:
-    """A fast tokenizer, a sort, and Hugging Face's collator for the task."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(work.tokenizer, model_max_length=work.max_length)
+def sorted_cuts(lengths: Array) -> list[Array]:
+    """Runs of the stable sort, each as many rows as the budget of padded tokens allows."""
+    order = np.argsort(lengths, kind="stable")
+    ordered = lengths[order]
+    groups = []
+    start = 0
+    while start < len(order):
+        widths = ordered[start : start + MAX_TOKENS // ordered[start]]
+        count = int(np.count_nonzero(widths * np.arange(1, len(widths) + 1) <= MAX_TOKENS))
+        groups.append(order[start : start + count])
+        start += count
+    return groups
 
-    def collate(
-        rows: list[dict[str, list[int]]],
-        group: Callable[[Array], list[Array]],
-        collator: Any,
-    ) -> list[Batch]:
-        lengths = np.array([len(row["input_ids"]) for row in rows])
-        return [collator([rows[place] for place in places.tolist()]) for places in group(lengths)]
 
-    def classification(texts: list[str]) -> list[Batch]:
-        ids = tokenizer(
-            texts,
-            truncation=True,
-            return_token_type_ids=False,
-            return_attention_mask=False,
-        )["input_ids"]
-        collator = transformers.DataCollatorWithPadding(tokenizer, return_tensors="np")
-        return collate([{"input_ids": row} for row in ids], sorted_cuts, collator)
+def _collated(examples: list[dict[str, list[int]]], collator: Any) -> list[dict[str, torch.Tensor]]:
+    lengths = np.array([len(example["input_ids"]) for example in examples])
+    batches = (collator([examples[place] for place in group.tolist()]) for group in sorted_cuts(lengths))
+    return [{name: torch.from_numpy(array) for name, array in batch.items()} for batch in batches]
 
-    def tagging(sentences: list[tuple[list[str], list[str]]]) -> list[Batch]:
-        encoded = tokenizer(
-            [words for words, _ in sentences],
-            is_split_into_words=True,
-            return_token_type_ids=False,
-            return_attention_mask=False,
-        )
-        rows = []
-        for number, (_, tags) in enumerate(sentences):
+
+def _of_batches(batches: list[dict[str, torch.Tensor]]) -> Array:
+    tensors = [name for name in ("input_ids", "labels") if name in batches[0]]
+    return np.concatenate([rows.of_batch(batch, tensors) for batch in batches])
+
+
+def tokenizer_alone(folder: Path) -> Peer:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder, model_max_length=MAX_LENGTH)
+    return lambda texts: tokenizer(texts, truncation=True, **ONLY_IDS)["input_ids"], rows.of_lists
+
+
+def usual_pipeline(folder: Path) -> Peer:
+    tokenize, _ = tokenizer_alone(folder)
+    # The collator is quicker with NumPy than with its default, PyTorch.
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    collator = transformers.DataCollatorWithPadding(tokenizer, return_tensors="np")
+    return lambda texts: _collated([{"input_ids": ids} for ids in tokenize(texts)], collator), _of_batches
+
+
+def usual_tagging(folder: Path) -> Peer:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    collator = transformers.DataCollatorForTokenClassification(tokenizer, return_tensors="np")
+    tag_ids = {tag: number for number, tag in enumerate(TAGS)}
+
+    def load(lines: list[str]) -> Any:
+        sentences = list(map(json.loads, lines))
+        encoded = tokenizer([sentence["words"] for sentence in sentences], is_split_into_words=True, **ONLY_IDS)
+        examples = []
+        for number, sentence in enumerate(sentences):
             words = itertools.pairwise([None, *encoded.word_ids(number)])
-            labels = [IGNORED if word in (None, last) else TAG_IDS[tags[word]] for last, word in words]
-            rows.append({"input_ids": encoded["input_ids"][number], "labels": labels})
-        return collate(
-            rows,
-            sorted_cuts,
-            transformers.DataCollatorForTokenClassification(tokenizer, return_tensors="np"),
-        )
+            labels = [IGNORED if word in (None, last) else tag_ids[sentence["tags"][word]] for last, word in words]
+            examples.append({"input_ids": encoded["input_ids"][number], "labels": labels})
+        return _collated(examples, collator)
 
-    def causal_lm(texts: list[str]) -> list[Batch]:
-        end = tokenizer.eos_token_id
-        rows = [{"input_ids": [*ids, end]} for ids in tokenizer(texts, return_attention_mask=False)["input_ids"]]
-        return collate(rows, best_fit, transformers.DataCollatorWithFlattening(return_tensors="np"))
-
-    loaders: dict[str, Loader] = {
-        "classification": classification,
-        "tagging": tagging,
-        "causal-lm": causal_lm,
-    }
-    return loaders[work.task]
+    return load, _of_batches
 
 
-def with_numpy(work: Workload, encode: encoders.Encoder) -> Loader:
-    """Any encoder, then whole-batch NumPy operations."""
-    special = transformers.AutoTokenizer.from_pretrained(work.tokenizer)
-
-    def pad(ids: Array, counts: Array, labels: Array | None) -> list[Batch]:
-        starts = np.cumsum(counts) - counts
-        lengths = np.minimum(counts + 2, work.max_length)
-        batches: list[Batch] = []
-        for rows in sorted_cuts(lengths):
-            own = lengths[rows, None]
-            places = np.arange(own[-1, 0])
-            inside = (places > 0) & (places < own - 1)
-            source = starts[rows, None] + places - 1
-            input_ids = np.where(inside, ids.take(source, mode="clip"), special.pad_token_id)
-            input_ids[:, 0] = special.cls_token_id
-            input_ids[np.arange(len(rows)), own[:, 0] - 1] = special.sep_token_id
-            batch = {"input_ids": input_ids, "attention_mask": places < own}
-            if labels is not None:
-                batch["labels"] = np.where(inside, labels.take(source, mode="clip"), IGNORED)
-            batches.append(batch)
-        return batches
-
-    def tagging(sentences: list[tuple[list[str], list[str]]]) -> list[Batch]:
-        ids, pieces = encode([word for words, _ in sentences for word in words])
-        labels = np.full(len(ids), IGNORED)
-        labels[np.cumsum(pieces) - pieces] = [TAG_IDS[tag] for _, tags in sentences for tag in tags]
-        words = np.array([len(words) for words, _ in sentences])
-        return pad(ids, np.add.reduceat(pieces, np.cumsum(words) - words), labels)
-
-    def causal_lm(texts: list[str]) -> list[Batch]:
-        ids, counts = encode(texts)
-        ids = np.insert(ids.astype(np.int32), np.cumsum(counts), special.eos_token_id)
-        lengths = counts + 1
-        starts = np.cumsum(lengths) - lengths
-        batches: list[Batch] = []
-        for rows in best_fit(lengths):
-            own = lengths[rows]
-            positions = np.arange(own.sum()) - np.repeat(np.cumsum(own) - own, own)
-            row = ids[np.repeat(starts[rows], own) + positions]
-            labels = np.where(positions == 0, IGNORED, row)
-            batches.append(
-                {
-                    "input_ids": row[None],
-                    "labels": labels[None],
-                    "position_ids": positions[None],
-                }
-            )
-        return batches
-
-    loaders: dict[str, Loader] = {
-        "classification": lambda texts: pad(*encode(texts), None),
-        "tagging": tagging,
-        "causal-lm": causal_lm,
-    }
-    return loaders[work.task]
+def causal_tokenizer(folder: Path) -> Peer:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    return (
+        lambda texts: tokenizer(texts, **ONLY_IDS)["input_ids"],
+        lambda found: rows.of_lists([[*ids, tokenizer.eos_token_id] for ids in found]),
+    )
 
 
-def measure(name: str, work: Workload, corpus: Path) -> tuple[float, Counter[int]] | None:
-    """CPU seconds for the corpus's second half, and its rows; nothing if the peer lacks this tokenizer."""
-    ways = encoders.WORD_ENCODERS if work.task == "tagging" else encoders.ENCODERS
-    try:
-        loader = usual(work) if name == USUAL else with_numpy(work, ways[name](work.tokenizer))
-    except encoders.UnsupportedError:
-        return None
+def apply_chat_template(folder: Path) -> Peer:
+    # AutoTokenizer would rebuild SmolLM2's tokenizer, which changes a few ids.
+    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(folder)
+    return (
+        lambda lines: tokenizer.apply_chat_template(
+            [json.loads(line)["messages"] for line in lines], return_dict=False
+        ),
+        rows.of_lists,
+    )
 
-    def load(sentences: list[Any]) -> list[Batch]:
-        return [
-            batch for start in range(0, len(sentences), WINDOW) for batch in loader(sentences[start : start + WINDOW])
-        ]
 
-    seen, unseen = halves(corpus)
-    # Those that keep no more than a few thousand words are warm after one window.
-    seen = seen[:WINDOW] if name in (USUAL, "encode_batch_fast") else seen
-    load(tagged(seen) if work.task == "tagging" else seen)
-    sentences = tagged(unseen) if work.task == "tagging" else unseen
+def encode_batch_fast(folder: Path) -> Peer:
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.enable_truncation(MAX_LENGTH)
+    return lambda texts: [row.ids for row in tokenizer.encode_batch_fast(texts)], rows.of_lists
+
+
+def with_tokie(folder: Path) -> Peer:
+    import tokie
+
+    def truncated(found: tuple[Any, Any]) -> Array:
+        split = np.split(np.asarray(found[0]), np.cumsum(found[1], dtype=np.int64)[:-1])
+        return rows.of_lists([[*ids[:-1][: MAX_LENGTH - 1], ids[-1]] for ids in split])
+
+    return tokie.Tokenizer.from_json(str(folder / "tokenizer.json")).encode_batch_flat, truncated
+
+
+PEERS: dict[str, Callable[[Path], Peer]] = {
+    "usual pipeline": usual_pipeline,
+    "usual tagging": usual_tagging,
+    "tokenizer": tokenizer_alone,
+    "causal tokenizer": causal_tokenizer,
+    "apply_chat_template": apply_chat_template,
+    "encode_batch_fast": encode_batch_fast,
+    "tokie": with_tokie,
+}
+
+
+@functools.cache
+def _loaded(name: str, tokenizer: Path) -> Peer:
+    return PEERS[name](tokenizer)
+
+
+def prepare(name: str, tokenizer: Path, seen: list[str]) -> None:
+    """Loads the peer, and fills whatever cache it has."""
+    work, _ = _loaded(name, tokenizer)
+    work(seen)
     gc.collect()
-    gc.freeze()  # Or the peer would pay for scanning the corpus, which is the benchmark's.
+    gc.freeze()  # Or the peer would pay for scanning the libraries' objects.
+
+
+def run(name: str, tokenizer: Path, file: Path) -> tuple[float, Array]:
+    """The CPU seconds of one pass over the file, and its rows' checksums, which are not timed."""
+    work, check = _loaded(name, tokenizer)
+    found = []
     start = time.process_time()
-    batches = load(sentences)
-    return time.process_time() - start, row_digests(batches)
+    with file.open(encoding="utf-8", newline="\n") as lines:
+        while window := [line.rstrip("\n") for line in itertools.islice(lines, WINDOW)]:
+            result = work(window)
+            paused = time.process_time()
+            found.append(check(result))
+            start += time.process_time() - paused
+    return time.process_time() - start, np.concatenate(found)

@@ -1,106 +1,127 @@
-"""The main table: CPU per unseen sentence, for every contestant in turn."""
+"""One round of a case. The peer runs at the same time as batchfeed, so that a host whose speed drifts slows both."""
 
-import multiprocessing
-import tempfile
+import threading
 import time
-from collections import Counter
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import closing
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from statistics import fmean
 
-import psutil
+import numpy as np
 
-from feedbench import peers
-from feedbench.figures import Figures
-from feedbench.stack import Stack, decode, finish
-from feedbench.workload import MAX_TOKENS, Workload, halves, row_digests
+from batchfeed import Batch
+from feedbench import peers, rows
+from feedbench.cases import Case, Config, read_lines, write_lines
+from feedbench.rows import Array
+from feedbench.stack import Clocks, Stack, running
 
-BATCHFEED = "batchfeed"
-FLOOR = "pass-through (floor)"
-NAMES = [BATCHFEED, FLOOR, *peers.NAMES]
-MUST_AGREE = [BATCHFEED, "encode_batch_fast", "word cache"]
+WARM_UP_POSTS = 2
+PEER_WARM_UP_PART = 50
 MICRO = 1e6
+DIFFERING = "rows that differ"
+
+Passes = dict[str, list[tuple[float, Array]]]
 
 
-class Race:
-    def __init__(self, work: Workload, corpus: Path, warm_up: int, settings: dict[str, Any]) -> None:
-        self.work = work
-        self.corpus = corpus
-        self.warm_up = warm_up
-        self.settings = {**work.settings(), **settings}
-        self.seen, self.unseen = halves(corpus)
-        self.cost = Figures()
-        self.others = Figures()
-        self.rows: dict[str, Counter[int]] = {}
+@dataclass
+class Round:
+    case: Case
+    inputs: Path
+    peer_process: Executor
+    figures: dict[str, float] = field(default_factory=dict)
 
-    def run(self, name: str) -> None:
-        if name in (BATCHFEED, FLOOR):
-            with tempfile.TemporaryDirectory() as folder:
-                self._run_stack(name, Path(folder))
-            return
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            result = process.submit(peers.measure, name, self.work, self.corpus).result()
-        if result is not None:
-            self.cost.add(name, MICRO * result[0] / len(self.unseen))
-            self.rows[name] = result[1]
+    def run(self, overrides: Config) -> dict[str, float]:
+        lines = read_lines(self.inputs / self.case.text)
+        sample = self.case.for_peers(lines[: len(lines) // PEER_WARM_UP_PART])
+        for name in self.case.peers:
+            self.peer_process.submit(peers.prepare, name, self.inputs / self.case.tokenizer, sample).result()
+        start = time.monotonic()
+        with running({**self.case.config_in(self.inputs), **overrides}) as stack:
+            if self.case.copies:
+                self.figures["before ready: seconds"] = time.monotonic() - start
+                self._whole_job(stack, lines)
+            else:
+                self._warm(stack, lines[: len(lines) // 2], lines[len(lines) // 2 :])
+        return self.figures
 
-    def rows_unlike_usual(self, name: str) -> int:
-        usual = self.rows[peers.USUAL]
-        return max((usual - self.rows[name]).total(), (self.rows[name] - usual).total())
+    def _whole_job(self, stack: Stack, lines: list[str]) -> None:
+        files = [self.inputs / self.case.text] * self.case.copies
+        count = len(lines) * len(files)
+        self.figures["before ready: CPU seconds"] = stack.cpu_seconds()
+        with self._peers_beside(files[0]) as passes:
+            before = Clocks.of(stack)
+            with stack.feed() as feed, stack.posting(feed, *files):
+                read = sum(len(batch["input_ids"]) for batch in feed)
+            spent = Clocks.of(stack) - before
+            self.figures["data folder, times the text"] = stack.data_bytes() / sum(f.stat().st_size for f in files)
+        if read != count:
+            raise SystemExit(f"{count:,} sentences were posted, and {read:,} read")
+        self.figures["up: peak resident MB"] = stack.peak_megabytes()
+        self.figures["sentences a second"] = count / spent.wall
+        for process in ("post", "up", "reader"):
+            self.figures[f"{process}: µs"] = MICRO * getattr(spent, process) / count
+        # A second reading, so that the reader's time holds no checking.
+        with stack.feed() as feed:
+            self._compare(spent.post + spent.up + spent.reader, self._checksums(feed), passes)
 
-    def _run_stack(self, name: str, folder: Path) -> None:
-        seen = self.work.write(self.seen, folder / "seen")
-        unseen = self.work.write(self.unseen, folder / "unseen")
-        with closing(Stack(folder, self.settings, floor=name == FLOOR)) as stack:
-            cold, _ = self._time(stack, seen)
-            epochs = max(1, self.warm_up // len(self.seen) - 1)
-            post_cpu, post_wall, wall = self._warm(stack, seen, epochs)
-            seconds, values = self._time(stack, unseen, keep=name == BATCHFEED)
-            self.cost.add(name, MICRO * seconds / len(self.unseen))
-            if name == BATCHFEED:
-                warm = epochs * len(self.seen)
-                self.others.add("cold: µs a sentence, first half", MICRO * cold / len(self.seen))
-                self.others.add("sentences a second, post to reader", warm / wall)
-                self.others.add("post: µs a sentence", MICRO * post_cpu / warm)
-                self.others.add("post ends at % of the feed's time", 100 * post_wall / wall)
-                self.others.add("resident memory, MB", stack.resident_megabytes())
-                self.others.add("seconds to ready", stack.start_seconds)
-                self._check(values)
+    def _warm(self, stack: Stack, seen: list[str], unseen: list[str]) -> None:
+        form = ["--format", "jsonl" if self.case.records or self.case.text.endswith(".jsonl") else "text"]
+        theirs = write_lines(stack.folder / "peers.txt", self.case.for_peers(unseen))
+        with stack.feed() as feed:
+            for number in range(WARM_UP_POSTS):
+                file = write_lines(stack.folder / "seen", self.case.for_post(seen, f"seen{number}-"))
+                with stack.posting(feed, file, *form, "--epochs", str(self.case.epochs)):
+                    for _ in range(self.case.epochs):
+                        deque(feed, 0)
+            # One post ends the warm-up and sends the timed text, so that the feed is not timed while a JVM starts.
+            with stack.posting(feed, "-", *form) as pipe:
+                batches = iter(feed)
+                print(*self.case.for_post(seen, "last"), sep="\n", file=pipe, flush=True)
+                left = len(seen)
+                while left:
+                    left -= next(batches).drawn.count(False)
+                text = "\n".join(self.case.for_post(unseen, "unseen"))
+                stack.settle()
+                with self._peers_beside(theirs) as passes:
+                    before = Clocks.of(stack)
+                    with pipe:
+                        print(text, file=pipe)
+                    found = self._checksums(batches)
+                    spent = Clocks.of(stack) - before
+        self.figures["sentences a second"] = len(found) / spent.wall
+        self._compare(spent.up, found, passes)
 
-    def _check(self, values: list[bytes]) -> None:
-        batches = [decode(value) for value in values]
-        self.rows[BATCHFEED] = row_digests(batches)
-        sizes = [batch["input_ids"].size for batch in batches]
-        if self.work.task == "causal-lm":
-            share = sum(sizes) / (MAX_TOKENS * len(batches))
-        else:
-            share = sum(int(batch["attention_mask"].sum()) for batch in batches) / sum(sizes)
-        self.others.add("real tokens, % (packed: of the budget)", 100 * share)
+    @contextmanager
+    def _peers_beside(self, file: Path) -> Iterator[Passes]:
+        """Has the peers make whole passes over the file, in turn, until the block is over."""
+        tokenizer = self.inputs / self.case.tokenizer
+        passes: Passes = {name: [] for name in self.case.peers}
+        over = threading.Event()
 
-    @staticmethod
-    def _warm(stack: Stack, file: Path, epochs: int) -> tuple[float, float, float]:
-        """Seconds of post's CPU, until post has exited, and until the last batch has been read."""
-        start, before = time.monotonic(), psutil.Process().cpu_times()
-        post = stack.start_post(file, "--epochs", str(epochs))
+        def repeat() -> None:
+            while not over.is_set():
+                for name in passes:
+                    passes[name].append(self.peer_process.submit(peers.run, name, tokenizer, file).result())
 
-        def follow() -> float:
-            for _ in range(epochs):
-                stack.read_to_end()
-            return time.monotonic() - start
+        with ThreadPoolExecutor(1) as thread:
+            repeating = thread.submit(repeat)
+            try:
+                yield passes
+            finally:
+                over.set()
+            repeating.result()
 
-        with ThreadPoolExecutor(1) as reader:
-            wall = reader.submit(follow)
-            finish(post)
-            post_wall, after = time.monotonic() - start, psutil.Process().cpu_times()
-        post_cpu = after.children_user + after.children_system - before.children_user - before.children_system
-        return post_cpu, post_wall, wall.result()
+    def _checksums(self, batches: Iterable[Batch]) -> Array:
+        return np.concatenate([rows.of_batch(batch, self.case.compared)[~np.array(batch.drawn)] for batch in batches])
 
-    @staticmethod
-    def _time(stack: Stack, file: Path, *, keep: bool = False) -> tuple[float, list[bytes]]:
-        before = stack.cpu_seconds()
-        post = stack.start_post(file)
-        values = stack.read_to_end(keep=keep)
-        seconds = stack.cpu_seconds() - before
-        finish(post)
-        return seconds, values
+    def _compare(self, seconds: float, ours: Array, passes: Passes) -> None:
+        cost = self.figures["batchfeed: µs"] = MICRO * seconds / len(ours)
+        for name, results in passes.items():
+            differing = (rows.differing(ours, np.tile(theirs, self.case.copies or 1)) for _, theirs in results)
+            self.figures[f"{name}: {DIFFERING}"] = max(differing)
+            self.figures[f"{name}: µs"] = fmean(MICRO * spent / len(theirs) for spent, theirs in results)
+            self.figures[f"{name}: passes"] = len(results)
+            self.figures[f"{name}: times batchfeed's"] = self.figures[f"{name}: µs"] / cost
