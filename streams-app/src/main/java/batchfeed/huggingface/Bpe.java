@@ -81,7 +81,7 @@ final class Bpe implements Step {
         }
         IntList symbols = new IntList();
         for (int start = from; start < to; ) {
-            int end = start + (Character.isHighSurrogate(text[start]) ? 2 : 1);
+            int end = Step.characterEnd(text, start);
             int id = end - start == 1 ? characterIds[text[start]] : vocabulary.id(text, start, end);
             if (id != Trie.NONE) {
                 symbols.add(id);

@@ -34,7 +34,7 @@ final class CharacterSplit implements Step {
         for (int i = from; i < to; i++) {
             int kind = i < start ? IN_WORD : kinds.at(text, i);
             if (kind != IN_WORD) {
-                int end = i + (Character.isHighSurrogate(text[i]) ? 2 : 1);
+                int end = Step.characterEnd(text, i);
                 if (!next.appendAny(text, start, i, ids) || (kind == ISOLATED && !next.append(text, i, end, ids))) {
                     return false;
                 }

@@ -94,13 +94,13 @@ final class PatternSplit implements Step {
 
     private int llamaEnd(char[] text, int start, int to) {
         int kind = kinds.at(text, start);
-        int second = after(text, start);
+        int second = Step.characterEnd(text, start);
         int secondKind = second < to ? kinds.at(text, second) : SPACE;
         if (kind == NUMBER) {
             int end = second;
             int most = pattern == Pattern.LLAMA3 ? 3 : 1;
             for (int count = 1; count < most && end < to && kinds.at(text, end) == NUMBER; count++) {
-                end = after(text, end);
+                end = Step.characterEnd(text, end);
             }
             return end;
         }
@@ -134,10 +134,6 @@ final class PatternSplit implements Step {
     /** The last of several spaces is left for the word after them. */
     private static int spacesEnd(int start, int end, int to) {
         return end < to && end - start > 1 ? end - 1 : end;
-    }
-
-    private static int after(char[] text, int place) {
-        return place + (Character.isHighSurrogate(text[place]) ? 2 : 1);
     }
 
     private static boolean isLineEnd(char character) {

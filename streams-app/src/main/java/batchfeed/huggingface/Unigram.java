@@ -42,7 +42,7 @@ final class Unigram implements Step {
     public boolean append(char[] text, int from, int to, IntList ids) {
         Paths paths = new Paths(to - from, largestScore);
         for (int start = from; start < to; ) {
-            int second = start + (Character.isHighSurrogate(text[start]) ? 2 : 1);
+            int second = Step.characterEnd(text, start);
             boolean known = false;
             int node = Trie.ROOT;
             for (int end = start + 1; end <= to && node != Trie.NONE; end++) {

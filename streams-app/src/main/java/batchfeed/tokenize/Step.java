@@ -24,4 +24,9 @@ public interface Step {
         IntList ids = new IntList();
         return from < to && append(text, from, to, ids) ? ids.toArray() : null;
     }
+
+    /** Where the character that starts here ends, in a text whose surrogates come in pairs. */
+    static int characterEnd(char[] text, int start) {
+        return start + (Character.isHighSurrogate(text[start]) ? 2 : 1);
+    }
 }
